@@ -1,0 +1,151 @@
+"""What the engine answers. The command, the drivers, the editor and the web page all present these."""
+
+from collections.abc import Mapping
+from decimal import Decimal
+from typing import Literal, NamedTuple
+
+from gtd.core.values import Change, Turn, Usage
+from gtd.errors import Refusal
+from gtd.workflow.model import Edge, Kind
+
+
+class Position(NamedTuple):
+    """Where a repository rests, with the state's templates rendered."""
+
+    state: str
+    kind: Kind
+    actor: str
+    label: str | None
+    model: str | None
+    memory: str | None
+    file: str | None
+    mode: str | None
+    edges: tuple[Edge, ...]
+    changes: tuple[Change, ...]
+    vars: Mapping[str, str]
+    state_dir: str
+    turns: tuple[Turn, ...]
+    """The process so far, oldest first; empty when none is under way."""
+    agent_turns: int
+    usage: tuple[Usage, ...]
+    """What the process has spent by model, dearest first."""
+    interrupted: bool
+    """Whether ordinary commits lie on top of the process."""
+    tip: str
+    """The commit that pending changes are measured against."""
+    head: str
+    """Where HEAD is: the tip, unless the review window is open."""
+    branch: str | None
+    """The full name of the ref that a landing moves; None if that is a detached HEAD."""
+
+    @property
+    def cost(self) -> Decimal | None:
+        """What the process has cost so far, or None if no turn says."""
+        costs = [usage.cost for usage in self.usage if usage.cost is not None]
+        return sum(costs, Decimal()) if costs else None
+
+
+class Session(NamedTuple):
+    """The conversation that a prompt belongs to; `resume` is a hint that it has begun."""
+
+    id: str
+    resume: bool
+
+
+class Beat(NamedTuple):
+    """The next thing to do: `kind` says what to do with `content`."""
+
+    kind: Literal["capture", "message", "script", "prompt", "stalled"]
+    content: str
+    position: Position
+    log: str
+    session: Session | None = None
+    validate: str | None = None
+
+
+class Status(NamedTuple):
+    """What a landing would do now."""
+
+    position: Position
+    patterns: tuple[str | None, ...]
+    """For each pending change, the first pattern that it fits."""
+    next: Edge | None
+    """The declared edge that the changes match."""
+    target: str | None
+    """Where a landing would lead once caps apply; None if it is refused or has nothing to do."""
+    refusal: Refusal | None
+    retries_left: int | None
+
+
+class Scripts(NamedTuple):
+    """Bash for a driver to run in the worktree: `required` and then `optional`, or `combined` for both."""
+
+    required: str
+    optional: str
+    combined: str
+
+
+class Landing(NamedTuple):
+    """A landing that is decided and has yet to be run."""
+
+    state: str
+    """The state being left."""
+    outcome: Literal["turn", "attempt", "squash", "rewind", "nothing"]
+    target: str
+    subject: str | None
+    changes: tuple[Change, ...]
+    usage: Usage
+    settled: bool
+    """Whether a driver should stop after running it."""
+    scripts: Scripts
+
+
+class Entry(NamedTuple):
+    """A turn that starts a process at `state`, or that takes an interrupted one up again there."""
+
+    state: str
+    subject: str
+    scripts: Scripts
+
+
+class Abandonment(NamedTuple):
+    """The end of the process that rested at `source`, if there is one; `head` is where HEAD is rewound to."""
+
+    state: str
+    source: str | None
+    head: str | None
+    scripts: Scripts
+
+
+class Restoration(NamedTuple):
+    """A move of HEAD from the commit `source` back to the retained tip `target`, which rests at `state`."""
+
+    state: str
+    source: str
+    target: str
+    scripts: Scripts
+
+
+class Validation(NamedTuple):
+    """The script that formats and checks the state's file; empty if there is nothing to check."""
+
+    state: str
+    file: str | None
+    mode: str | None
+    script: str
+
+
+class LoggedTurn(NamedTuple):
+    """A turn with the files that it changed."""
+
+    turn: Turn
+    changes: tuple[Change, ...]
+
+
+class Log(NamedTuple):
+    """The process under way, or else the last retained one, oldest turn first."""
+
+    under_way: bool
+    turns: tuple[LoggedTurn, ...]
+    usage: tuple[Usage, ...]
+    """Totals by model, dearest first; for a squashed process they include the landing that squashed it."""

@@ -1,0 +1,57 @@
+"""The ways gtd can fail, split by what has to change for it to succeed."""
+
+from collections.abc import Iterable
+from typing import Literal
+
+RefusalCode = Literal[
+    # The pending changes are not what the state asks for: whoever made them can mend them.
+    "unmatched-changes",
+    "unanswered-questions",
+    "unfinished-review",
+    "no-progress",
+    "not-reverted",
+    "code-changed",
+    "no-follow-up",
+    "empty-message",
+    # Only a person can settle these.
+    "secret",
+    "ignored",
+    "unfinished-operation",
+    "interrupted",
+    "disturbed-window",
+    "unknown-state",
+    "under-way",
+    "bad-review-base",
+    "cannot-restore",
+    "cannot-resume",
+]
+
+
+class GtdError(Exception):
+    """Says what happened and, where that is known, what to do about it."""
+
+    def __init__(self, message: str, hint: str | None = None) -> None:
+        super().__init__(f"{message}\n{hint}" if hint else message)
+        self.message = message
+        self.hint = hint
+
+
+class UsageError(GtdError):
+    """The caller passed an argument that cannot be used."""
+
+
+class ConfigError(GtdError):
+    """A config file, or a template in it, has to be mended."""
+
+
+class RepositoryError(GtdError):
+    """The repository, or a file in it, cannot be read."""
+
+
+class Refusal(GtdError):
+    """A rule forbids the step as things stand; `paths` are the files that it is about."""
+
+    def __init__(self, code: RefusalCode, message: str, hint: str | None = None, paths: Iterable[str] = ()) -> None:
+        super().__init__(message, hint)
+        self.code = code
+        self.paths = tuple(paths)

@@ -1,0 +1,56 @@
+"""Users' text on its way in from a file, and on its way out to a shell."""
+
+import os
+import shlex
+from pathlib import Path
+
+from gtd.errors import RepositoryError
+
+MAX_FILE_BYTES = 4 * 1024 * 1024
+
+
+def read_file(path: Path) -> bytes | None:
+    """Return the bytes of a config or steering file, or None if there is no such file."""
+    try:
+        # Opening a pipe or a device could wait for ever.
+        if not path.is_file():
+            return None
+        with path.open("rb") as file:
+            return file.read(MAX_FILE_BYTES + 1)
+    except OSError as error:
+        raise RepositoryError(f"cannot read {path}: {error.strerror}") from error
+
+
+def decode(data: bytes, name: str) -> str:
+    """Return a file's text with no byte order mark and with `\\n` for line ends."""
+    if len(data) > MAX_FILE_BYTES:
+        raise RepositoryError(f"{name} is over the limit of {MAX_FILE_BYTES // 1024**2} MiB")
+    try:
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise RepositoryError(f"{name}:{line}: not UTF-8 text", "Save the file as UTF-8.") from error
+    if "\0" in text:
+        raise RepositoryError(f"{name} holds NUL bytes, so it is not UTF-8 text", "Save the file as UTF-8.")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_text(path: Path) -> str | None:
+    """Return the text of a config or steering file, or None if there is no such file."""
+    data = read_file(path)
+    return None if data is None else decode(data, str(path))
+
+
+def quote(text: str) -> str:
+    """Return one bash word that stands for exactly this text."""
+    if text.replace("\n", "").isprintable():
+        return shlex.quote(text)
+    # Spelled out, so that a name that is not UTF-8 survives JSON and a control character never reaches a terminal.
+    return (
+        "$'" + "".join(chr(b) if 32 <= b < 127 and b not in b"'\\" else f"\\x{b:02x}" for b in os.fsencode(text)) + "'"
+    )
+
+
+def printable(text: str) -> str:
+    """Return text that is safe on one line of a terminal."""
+    return text if text.isprintable() else repr(text)

@@ -1,0 +1,1 @@
+"""Config files in, a checked and flat workflow out."""
