@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from gtd.core.values import Change, Turn, Usage
 from gtd.errors import Refusal
-from gtd.workflow.model import Edge, Kind
+from gtd.workflow.model import Edge, Kind, Workflow
 
 
 class Position(NamedTuple):
@@ -149,3 +149,13 @@ class Log(NamedTuple):
     turns: tuple[LoggedTurn, ...]
     usage: tuple[Usage, ...]
     """Totals by model, dearest first; for a squashed process they include the landing that squashed it."""
+
+
+class Chart(NamedTuple):
+    """A workflow with what depends on vars alone rendered, by state name."""
+
+    workflow: Workflow
+    vars: Mapping[str, str]
+    state_dir: str
+    files: Mapping[str, str]
+    edges: Mapping[str, tuple[Edge, ...]]
