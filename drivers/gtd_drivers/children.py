@@ -1,0 +1,300 @@
+"""The one way that a driver runs a child process, so that neither it nor its descendants outlive their owner."""
+
+import hashlib
+import math
+import os
+import shlex
+import shutil
+import signal
+import subprocess
+import sys
+import sysconfig
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+import anyio
+from anyio.abc import ByteReceiveStream, ByteSendStream, Process
+
+if TYPE_CHECKING:
+    import psutil
+
+GRACE_SECONDS = 3.0
+MAX_LINE_BYTES = 16 * 1024 * 1024
+_POLL_SECONDS = 0.02
+_KILL_SECONDS = 10.0
+# These would point a child's git at another repository than its working directory.
+_GIT_LOCATIONS = frozenset({"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"})
+
+Sink = Callable[[bytes], object]
+
+
+class Child(NamedTuple):
+    """A program to run, with the text that it gets on stdin."""
+
+    argv: Sequence[str]
+    cwd: Path
+    env: Mapping[str, str]
+    stdin: str = ""
+    spare_daemons: bool = False
+    """Whether what it leaves running when it exits by itself may stay, as a signer's agent should after a commit."""
+    grace: float = GRACE_SECONDS
+    """Seconds to wait at each stage of ending it."""
+
+
+class Lines:
+    """A sink that hands on whole lines, split at `\\n` alone, and drops those longer than `limit`."""
+
+    def __init__(self, on_line: Callable[[bytearray], object], limit: int = MAX_LINE_BYTES) -> None:
+        self._on_line = on_line
+        self._limit = limit
+        self._line: bytearray | None = bytearray()
+
+    def __call__(self, chunk: bytes) -> None:
+        *ended, rest = chunk.split(b"\n")
+        for piece in ended:
+            self._extend(piece)
+            self.flush()
+        self._extend(rest)
+
+    def flush(self) -> None:
+        """End the current line; call it once more when the output has ended."""
+        line, self._line = self._line, bytearray()
+        if line:
+            self._on_line(line)
+
+    def _extend(self, piece: bytes) -> None:
+        if self._line is not None and len(self._line) + len(piece) <= self._limit:
+            self._line += piece
+        else:
+            self._line = None
+
+
+class Tail:
+    """A sink that keeps only the last `limit` bytes."""
+
+    def __init__(self, limit: int = 8192) -> None:
+        self._limit = limit
+        self._data = b""
+
+    def __call__(self, chunk: bytes) -> None:
+        self._data = (self._data + chunk)[-self._limit :]
+
+    @property
+    def text(self) -> str:
+        return self._data.decode(errors="replace").strip()
+
+
+def tee(*sinks: Sink) -> Sink:
+    """Return a sink that feeds all of these."""
+
+    def feed(chunk: bytes) -> None:
+        for sink in sinks:
+            sink(chunk)
+
+    return feed
+
+
+async def run_child(
+    child: Child, stdout: Sink, stderr: Sink | None = None, answered: Callable[[], bool] = lambda: False
+) -> int:
+    """Run a child to its end and return its exit status, which is negative after a signal.
+
+    Without `stderr`, both streams go to `stdout` in the order written. While `answered()` holds, the child has only
+    its grace left. Cancellation ends the child and all its descendants; the sinks still get their last words.
+    Raises OSError if the program cannot be started.
+    """
+    marker = f"GTD_CHILD_{os.urandom(8).hex()}"
+    process = await anyio.open_process(
+        child.argv,
+        cwd=child.cwd,
+        env={**child.env, marker: "1"},
+        stderr=subprocess.PIPE if stderr else subprocess.STDOUT,
+        start_new_session=True,
+    )
+    running = _Running(child, process, _Family(marker, process.pid), answered)
+    try:
+        await running.supervise(stdout, stderr)
+    except ExceptionGroup as group:
+        raise group.exceptions[0] from None
+    finally:
+        with anyio.CancelScope(shield=True):
+            await process.aclose()
+    assert process.returncode is not None
+    return process.returncode
+
+
+class _Running:
+    """A child from its start until its family is gone and its pipes are empty."""
+
+    def __init__(self, child: Child, process: Process, family: "_Family", answered: Callable[[], bool]) -> None:
+        self._child = child
+        self._process = process
+        self._family = family
+        self._answered = answered
+        self._patience = anyio.CancelScope()
+
+    async def supervise(self, stdout: Sink, stderr: Sink | None) -> None:
+        process = self._process
+        pipes = [(pipe, sink) for pipe, sink in ((process.stdout, stdout), (process.stderr, stderr)) if pipe and sink]
+        # Shielded, because an interrupted agent still reports what it has spent.
+        readers = [(anyio.CancelScope(shield=True), anyio.Event()) for _ in pipes]
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(_feed, process.stdin, self._child.stdin)
+            for (pipe, sink), (scope, emptied) in zip(pipes, readers, strict=True):
+                tasks.start_soon(self._drain, pipe, sink, scope, emptied)
+            spared = False
+            try:
+                with self._patience:
+                    await process.wait()
+                    spared = self._child.spare_daemons
+            finally:
+                with anyio.CancelScope(shield=True):
+                    try:
+                        if not spared:
+                            await self._end()
+                        with anyio.move_on_after(self._child.grace):
+                            for _, emptied in readers:
+                                await emptied.wait()
+                    finally:
+                        for scope, _ in readers:
+                            scope.cancel()
+                        tasks.cancel_scope.cancel()
+
+    async def _drain(self, pipe: ByteReceiveStream, sink: Sink, scope: anyio.CancelScope, emptied: anyio.Event) -> None:
+        try:
+            with scope:
+                async for chunk in pipe:
+                    sink(chunk)
+                    deadline = min(self._patience.deadline, anyio.current_time() + self._child.grace)
+                    self._patience.deadline = deadline if self._answered() else math.inf
+        finally:
+            emptied.set()
+
+    async def _end(self) -> None:
+        try:
+            if self._process.returncode is None:
+                # Listed first: once a parent is gone, nothing but the marker ties its children to us.
+                await self._family.members()
+                with suppress(ProcessLookupError, PermissionError):
+                    os.killpg(self._process.pid, signal.SIGINT)
+                with anyio.move_on_after(self._child.grace):
+                    await self._process.wait()
+        finally:
+            await self._family.end(self._child.grace)
+
+
+async def _feed(stdin: ByteSendStream | None, text: str) -> None:
+    assert stdin
+    # A child is free not to read its input.
+    with suppress(anyio.BrokenResourceError, ConnectionError):
+        async with stdin:
+            if text:
+                await stdin.send(text.encode(errors="surrogateescape"))
+
+
+class _Family:
+    """The processes that carry a marker in their environment or share a session, and all their descendants."""
+
+    def __init__(self, marker: str, session: int | None = None) -> None:
+        self._marker = marker
+        self._session = session
+        self._known: set[psutil.Process] = set()
+
+    async def members(self) -> "set[psutil.Process]":
+        return await anyio.to_thread.run_sync(self._search)
+
+    async def end(self, grace: float) -> None:
+        """Return when every member has exited, by SIGTERM if that is enough."""
+        for number, seconds in ((signal.SIGTERM, grace), (signal.SIGKILL, _KILL_SECONDS)):
+            signalled: set[psutil.Process] = set()
+            deadline = anyio.current_time() + seconds
+            while members := await self.members():
+                _signal(members - signalled, number)
+                signalled |= members
+                if anyio.current_time() > deadline:
+                    break
+                await anyio.sleep(_POLL_SECONDS)
+            else:
+                return
+
+    def _search(self) -> "set[psutil.Process]":
+        import psutil
+
+        others = {}
+        found = set()
+        for pid in psutil.pids():
+            with suppress(psutil.Error, OSError):
+                process = psutil.Process(pid)
+                if process.status() != psutil.STATUS_ZOMBIE:
+                    others[process] = process.ppid()
+                    if process in self._known or os.getsid(pid) == self._session or self._marker in process.environ():
+                        found.add(process)
+        # A driver may itself have been started from something that a killed one left behind.
+        for ancestor in _lineage({process.pid: parent for process, parent in others.items()}):
+            others = {process: parent for process, parent in others.items() if process.pid != ancestor}
+        self._known = set()
+        found.intersection_update(others)
+        while found:
+            self._known |= found
+            parents = {process.pid for process in found}
+            found = {process for process, parent in others.items() if parent in parents} - self._known
+        return set(self._known)
+
+
+def _lineage(parents: Mapping[int, int]) -> Iterator[int]:
+    pid = os.getpid()
+    while pid in parents and pid > 1:
+        yield pid
+        pid = parents[pid]
+
+
+def _signal(processes: "set[psutil.Process]", number: int) -> None:
+    import psutil
+
+    for process in processes:
+        # psutil checks that the id has not passed to another process since it was listed.
+        with suppress(psutil.Error):
+            process.send_signal(number)
+
+
+def child_env(env: Mapping[str, str], worktree: Path, git_dir: Path) -> dict[str, str]:
+    """Return the environment for every child that a driver runs in this worktree."""
+    # A child that sees herdr's variables would take the pane over from us.
+    kept = {name: value for name, value in env.items() if name not in _GIT_LOCATIONS and not name.startswith("HERDR_")}
+    path = _path_to_this_gtd(env.get("PATH", os.defpath), git_dir)
+    return kept | {"PWD": str(worktree), "PATH": path, _worktree_marker(git_dir): "1"}
+
+
+@asynccontextmanager
+async def sole_parent(git_dir: Path, grace: float = GRACE_SECONDS) -> AsyncIterator[None]:
+    """End what a killed driver left running in this worktree; enter it with the worktree's lock held."""
+    # The file outlasts only a driver that had no chance to tidy up, which spares all others the search.
+    running = git_dir / "gtd-loop.running"
+    if running.exists():
+        await _Family(_worktree_marker(git_dir)).end(grace)
+    running.touch()
+    try:
+        yield
+    finally:
+        running.unlink(missing_ok=True)
+
+
+def _worktree_marker(git_dir: Path) -> str:
+    return f"GTD_WORKTREE_{hashlib.sha256(bytes(git_dir.resolve())).hexdigest()[:16]}"
+
+
+def _path_to_this_gtd(path: str, git_dir: Path) -> str:
+    found = shutil.which("gtd", path=path)
+    if found and Path(found).resolve() == Path(sysconfig.get_path("scripts"), "gtd").resolve():
+        return path
+    # A directory of its own: putting our virtual environment on PATH would shadow the project's python and pytest.
+    launcher = git_dir / "gtd-bin" / "gtd"
+    program = "import sys; from gtd.cli import main; sys.argv[0] = 'gtd'; sys.exit(main())"
+    script = os.fsencode(f'#!/bin/sh\nexec {shlex.join([sys.executable, "-P", "-c", program])} "$@"\n')
+    if not (launcher.is_file() and launcher.read_bytes() == script):
+        launcher.parent.mkdir(exist_ok=True)
+        launcher.write_bytes(script)
+    launcher.chmod(0o755)
+    return f"{launcher.parent}{os.pathsep}{path}"
