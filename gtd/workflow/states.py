@@ -1,0 +1,181 @@
+"""A tree of machine instances, flattened to states whose targets are qualified names."""
+
+from collections.abc import Collection, Mapping
+from typing import NamedTuple, get_args
+
+from gtd.errors import ConfigError
+from gtd.workflow import shapes
+from gtd.workflow.checker import Checker
+from gtd.workflow.document import Node
+from gtd.workflow.findings import quoted, suggestion
+from gtd.workflow.machines import Instance
+from gtd.workflow.model import Edge, Flag, Group, Kind, Retry, State
+from gtd.workflow.patterns import Pattern
+
+MAX_EDGES = 50_000
+KINDS: tuple[Kind, ...] = get_args(Kind)
+FLAGS: tuple[Flag, ...] = get_args(Flag)
+NEED_FILE = ("mode", "requireProgress", "answerGate", "requireRevert", "requireFollowUp")
+COMMIT_KEYS = ("commit", "label", "retry", "file")
+MODEL = shapes.Record({"model": shapes.MACHINE.keys["model"]})
+
+
+class Flat(NamedTuple):
+    initial: str
+    states: Mapping[str, State]
+    groups: tuple[Group, ...]
+
+
+def flatten(root: Instance, modes: Collection[str], checker: Checker) -> Flat:
+    """Return every state of the tree; the result is sound only if the checker has no findings."""
+    return _Flattener(root, modes, checker).flatten()
+
+
+class _Flattener:
+    def __init__(self, root: Instance, modes: Collection[str], checker: Checker) -> None:
+        self._root = root
+        self._modes = modes
+        self._checker = checker
+        self._findings = checker.findings
+        self._instances = {instance.scope.name: instance for instance in root.walk()}
+        self._states: dict[str, State] = {}
+        self._nodes: dict[str, Node] = {}
+        self._groups: list[Group] = []
+        self._edge_count = 0
+        self._graph_is_whole = True
+
+    def flatten(self) -> Flat:
+        self._add(self._root)
+        initial = self._root.start or ""
+        if initial in self._states:
+            if self._states[initial].kind == "commit":
+                self._findings.add(self._nodes[initial], f'state "{initial}": the initial state cannot be a commit')
+            if self._graph_is_whole:
+                self._report_unreachable(initial)
+        return Flat(initial, self._states, tuple(self._groups))
+
+    def _add(self, instance: Instance) -> None:
+        machine, scope = instance.machine, instance.scope
+        where = f"machine {quoted(machine.name)}"
+        if machine.entry and machine.entry.text not in instance.children:
+            self._target(machine.entry, instance, f'{where}: "entry"')
+        model = None
+        if machine.model:
+            bound = self._checker.fields(MODEL, machine.node.holding({"model": machine.model}), where, scope)
+            model = _text(bound, "model")
+            if not any("prompt" in member.fields for member in machine.members.values()):
+                self._findings.add(machine.model, f'{where}: "model" has no effect, as no state of its own is a prompt')
+        if scope.parent:
+            own = tuple(instance.qualify(local) for local in machine.members if local not in instance.children)
+            parent = scope.parent.name or None
+            self._groups.append(Group(scope.name, machine.name, own, parent, scope.name.count("."), model))
+        for local, node in machine.members.items():
+            if local in instance.children:
+                self._add(instance.children[local])
+            else:
+                name = instance.qualify(local)
+                self._nodes[name] = node
+                self._states[name] = self._state(name, node, instance, model)
+
+    def _state(self, name: str, node: Node, instance: Instance, model: str | None) -> State:
+        where = f'state "{name}"'
+        before = len(self._findings)
+        fields = self._checker.fields(shapes.STATE, node, where, instance.scope)
+        kinds = [kind for kind in KINDS if kind in fields]
+        flags = frozenset(flag for flag in FLAGS if flag in fields and fields[flag].text.lower() == "true")
+        if len(self._findings) == before:
+            self._report_clashes(node, fields, kinds, where)
+        else:
+            self._graph_is_whole = False
+        kind = kinds[0] if kinds else "message"
+        review_base = _text(fields, "reviewBase")
+        return State(
+            name=name,
+            kind=kind,
+            content=_text(fields, kind) or "",
+            actor=_text(fields, "actor"),
+            edges=self._edges(fields["on"], instance, where) if "on" in fields else (),
+            retry=self._retry(fields["retry"].fields, instance, where) if "retry" in fields else None,
+            label=_text(fields, "label"),
+            model=model if kind == "prompt" else None,
+            file=_text(fields, "file"),
+            mode=_text(fields, "mode"),
+            flags=flags,
+            review_base=None if review_base and review_base.lower() in ("true", "false") else review_base,
+            drains=_text(fields, "drains"),
+        )
+
+    def _report_clashes(self, node: Node, fields: Mapping[str, Node], kinds: list[Kind], where: str) -> None:
+        add = self._findings.add
+        if len(kinds) != 1:
+            add(node, f"{where}: must declare exactly one of {'/'.join(KINDS)} (found {len(kinds)})")
+        elif kinds == ["commit"]:
+            for key in fields:
+                if key not in COMMIT_KEYS and _is_set(fields[key]):
+                    add(fields[key], f'{where}: a commit state ends the process, so it takes no "{key}"')
+        elif "actor" not in fields:
+            add(node, f'{where}: "actor" is missing')
+        if "file" not in fields:
+            for key in NEED_FILE:
+                if key in fields and _is_set(fields[key]):
+                    add(fields[key], f'{where}: "{key}" requires "file"')
+        if (mode := fields.get("mode")) and mode.text not in self._modes:
+            near = suggestion(mode.text, self._modes)
+            add(mode, f'{where}: mode {quoted(mode.text)} is not declared under "modes"{near}')
+
+    def _edges(self, on: Node, instance: Instance, where: str) -> tuple[Edge, ...]:
+        self._edge_count += len(on.fields)
+        if self._edge_count > MAX_EDGES:
+            self._findings.stop(on, f"the machines expand to more than the limit of {MAX_EDGES:,} edges")
+        edges = []
+        for pattern, node in on.fields.items():
+            try:
+                # What a tag will print is not known yet, but a status before it can be checked.
+                head, tag, _ = pattern.partition("<%")
+                if not tag or len(head.split()) > 1 or head[-1:] == " ":
+                    Pattern.parse(head + "…" if tag else head)
+            except ConfigError as error:
+                self._findings.add(node, f"{where}: {error.message}")
+            fields = node.fields
+            if "to" in fields:
+                target = self._target(fields["to"], instance, f'{where}: "on"')
+                edges.append(Edge(pattern, target, _text(fields, "describe"), _text(fields, "action")))
+        return tuple(edges)
+
+    def _retry(self, fields: Mapping[str, Node], instance: Instance, where: str) -> Retry | None:
+        if "otherwise" not in fields:
+            return None
+        otherwise = self._target(fields["otherwise"], instance, f'{where}: "retry.otherwise"')
+        per_machine = _text(fields, "per") == "machine"
+        return Retry(int(_text(fields, "max") or 0), otherwise, "machine" if per_machine else "process")
+
+    def _target(self, node: Node, instance: Instance, where: str) -> str:
+        if node in self._checker.scopes:
+            instance = self._instances[self._checker.scopes[node]]
+        target = instance.resolve(node.text.strip())
+        if target is None:
+            self._graph_is_whole = False
+            near = suggestion(node.text, instance.machine.members)
+            self._findings.add(node, f"{where} target {quoted(node.text)} is not a defined state{near}")
+        return target or ""
+
+    def _report_unreachable(self, initial: str) -> None:
+        reached = {initial, *(name for name, state in self._states.items() if "entry" in state.flags)}
+        frontier = list(reached)
+        while frontier:
+            state = self._states[frontier.pop()]
+            targets = {edge.target for edge in state.edges} | ({state.retry.otherwise} if state.retry else set())
+            frontier += targets - reached
+            reached |= targets
+        for name, node in self._nodes.items():
+            if name not in reached:
+                hint = 'lead an edge to it, or give it "entry: true"'
+                self._findings.add(node, f'state "{name}" is unreachable from the initial state "{initial}": {hint}')
+
+
+def _text(fields: Mapping[str, Node], key: str) -> str | None:
+    return fields[key].text or None if key in fields else None
+
+
+def _is_set(node: Node) -> bool:
+    return bool(node.value) and node.text.lower() != "false"

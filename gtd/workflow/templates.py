@@ -1,0 +1,71 @@
+"""Templates: Jinja between `<%` and `%>`, with the plainest of them filled in without importing Jinja."""
+
+import re
+from collections.abc import Mapping
+from functools import lru_cache
+
+from gtd.errors import GtdError
+from gtd.text import quote
+from gtd.workflow.findings import quoted
+
+PLAIN_TAG = re.compile(r"<%[=~] *it\.(vars\.)?([A-Za-z_][A-Za-z0-9_]*) *(\| *quote *)?%>")
+_STRING = r""""(?:[^"\\]|\\.)*+"?|'(?:[^'\\]|\\.)*+'?"""
+# A raw block, a comment, or a tag with its code. Each may run to the end, so that an unclosed one is scanned once.
+TAG = (
+    r"(?s)<%[-+]?\s*raw\s*[-+]?%>.*?(?:<%[-+]?\s*endraw|\Z)|<%#.*?(?:%>|\Z)"
+    rf"""|<%(?P<sign>[=~]?)(?P<code>(?:[^"'%]++|{_STRING}|%(?!>))*+)"""
+)
+_JAVASCRIPT = (
+    r"=>|===|!(?!=)|!==|&&|\|\||[?;`]|/\*|\.forEach\(|\A[-+_\s]*+(?:\}|(?:const|let|var) +\w+ *=)|\{[-_\s]*+\Z"
+)
+_JINJA_SPELLING = (
+    "<% for edge in it.edges %>…<% endfor %>, <% if a and not b %>…<% else %>…<% endif %>, "
+    "<%= a if b == c else d %>, <% set a = b %>"
+)
+
+
+def render(source: str, it: Mapping[str, object], *, where: str, partials: Mapping[str, str] | None = None) -> str:
+    """Return the filled template, reading only the keys of `it` that it uses; errors start with `where`."""
+    source = source.replace("\r\n", "\n").replace("\r", "\n")
+    if "<%" not in source:
+        return source
+    try:
+        if (text := _fill_plain_tags(source, it)) is not None:
+            return text
+        from gtd.workflow import sandbox
+
+        return sandbox.render(source, it, partials or {})
+    except GtdError as error:
+        GtdError.__init__(error, f"{where}: {error.message}", error.hint)
+        raise
+
+
+def javascript_in(source: str) -> str | None:
+    """Return a finding for the first tag that holds JavaScript, without compiling anything."""
+    return _javascript_in(source) if "<%" in source else None
+
+
+@lru_cache(maxsize=1024)
+def _javascript_in(source: str) -> str | None:
+    if "<%" not in PLAIN_TAG.sub("", source):
+        return None
+    for tag in re.finditer(TAG, source):
+        if tag["code"] and re.search(_JAVASCRIPT, re.sub(_STRING, "''", tag["code"], flags=re.DOTALL)):
+            return f"the tag {quoted(tag[0] + '%>')} is JavaScript, and templates are Jinja: {_JINJA_SPELLING}"
+    return None
+
+
+def _fill_plain_tags(source: str, it: Mapping[str, object]) -> str | None:
+    """Return None where Jinja is needed, be it only to word the error."""
+    tags = list(PLAIN_TAG.finditer(source))
+    if len(tags) != source.count("<%") or len(tags) > 100:
+        return None
+    pieces, end = [], 0
+    for tag in tags:
+        holder = it.get("vars") if tag[1] else it
+        value = holder.get(tag[2]) if isinstance(holder, Mapping) else None
+        if not isinstance(value, str) or len(value) > 65536:
+            return None
+        pieces += source[end : tag.start()], quote(value) if tag[3] else value
+        end = tag.end()
+    return "".join(pieces) + source[end:]
