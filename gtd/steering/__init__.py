@@ -1,0 +1,26 @@
+"""The formats of steering files: `qa` for open questions and `review` for a checklist of changes."""
+
+from collections.abc import Sequence
+from importlib import import_module
+from typing import NamedTuple
+
+from gtd.errors import UsageError
+
+__all__ = ["FORMATS", "Finding", "check"]
+
+FORMATS = ("qa", "review")
+
+
+class Finding(NamedTuple):
+    """Something to mend in a steering file; `line` counts from 1."""
+
+    line: int
+    message: str
+
+
+def check(mode: str, text: str) -> Sequence[Finding]:
+    """Return what keeps the text from being a valid file of this format, in the order of its lines."""
+    if mode not in FORMATS:
+        raise UsageError(f"{mode!r} is not a built-in format", f"Use one of: {', '.join(FORMATS)}.")
+    findings: Sequence[Finding] = import_module(f"{__name__}.{mode}").parse(text).findings
+    return findings
