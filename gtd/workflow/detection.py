@@ -91,8 +91,18 @@ def _python_runner(root: frozenset[str]) -> str:
 
 
 def _pytest(files: ProjectFiles, root: frozenset[str]) -> str:
-    if runner := _python_runner(root):
-        return f"{runner} python -m pytest"
-    # `pytest` is found however it was installed, and PYTHONPATH lets it import a project that was not.
-    sources = "src:." if "src" in root and "__init__.py" not in files.names("src") else "."
-    return f'PATH="$PATH:$PWD/.venv/bin" PYTHONPATH={sources}${{PYTHONPATH:+:$PYTHONPATH}} pytest'
+    """Return plain `pytest`, which is found however it was installed, after what this project needs to run it."""
+    runner = _python_runner(root)
+    ignored = files.read(".gitignore") or b""
+    words = []
+    if not runner:
+        # A commit does not hold the project's virtual environment, but its .gitignore names it.
+        found = [name for name in (".venv", "venv") if re.search(rf"(?m)^/?{re.escape(name)}/?\s*$".encode(), ignored)]
+        words += ['PATH="' + "".join(f"$PWD/{name}/bin:" for name in found) + '$PATH"'] if found else []
+    if not (runner and b"[build-system]" in (files.read("pyproject.toml") or b"")):
+        src_layout = "src" in root and "__init__.py" not in files.names("src")
+        words.append("PYTHONPATH=src:." if src_layout else "PYTHONPATH=.")
+    if not re.search(rb"__pycache__|\*\.py[c\[]", ignored):
+        # Bytecode that git does not ignore would be a pending change after every run.
+        words.append("PYTHONDONTWRITEBYTECODE=1")
+    return " ".join(filter(None, [*words, runner, "pytest"]))

@@ -175,10 +175,9 @@ class _Composer:
 
     def _key(self, event: Any, line: int, depth: int) -> str:
         if type(event) is yaml.ScalarEvent and not event.anchor and not event.tag:
-            key = event.value
-            self._characters += len(key)
-        else:
-            key = self._node(event, line, depth).value
+            self._characters += len(event.value)
+            return str(event.value)
+        key = self._node(event, line, depth).value
         if not isinstance(key, str):
             self._refuse(line, "a key must be text; put text that starts with { or [ in quotes")
         return key

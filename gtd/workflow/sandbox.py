@@ -117,7 +117,7 @@ class _Environment(ImmutableSandboxedEnvironment):
         self.filters |= {"quote": _metered("quote", _quote), "_each": _each, "_sized": _sized}
 
     @staticmethod
-    def concat(pieces: Iterable[str]) -> str:  # type: ignore[override]
+    def concat(pieces: Iterable[str]) -> str:
         kept, size = [], 0
         for piece in pieces:
             kept.append(piece)
@@ -133,7 +133,8 @@ class _Environment(ImmutableSandboxedEnvironment):
         _budget.get().spend(10)
         return _compiled(partials[name], self._partials)
 
-    select_template = get_or_select_template = get_template
+    def get_or_select_template(self, name: Any, *_: Any, **__: Any) -> jinja2.Template:  # type: ignore[override]
+        return self.get_template(name)
 
     def getattr(self, obj: Any, attribute: str) -> Any:
         if isinstance(obj, Mapping):
@@ -152,7 +153,7 @@ class _Environment(ImmutableSandboxedEnvironment):
         except KeyError:
             return self.undefined(f"{quoted(str(argument))} is undefined{suggestion(str(argument), map(str, obj))}")
 
-    def call(self, context: Context, function: Any, /, *args: Any, **kwargs: Any) -> Any:  # type: ignore[override]
+    def call(self, context: Context, function: Any, /, *args: Any, **kwargs: Any) -> Any:
         if isinstance(text := getattr(function, "__self__", None), str):
             _spend_on(function.__name__, (text, *args))
         for argument in args:
@@ -188,7 +189,7 @@ class _Metering(NodeTransformer):
         return node
 
 
-def _filtered(value: nodes.Expr, name: str, *args: nodes.Expr) -> nodes.Filter:
+def _filtered(value: nodes.Node, name: str, *args: nodes.Expr) -> nodes.Filter:
     return nodes.Filter(value, name, list(args), [], None, None, lineno=value.lineno)
 
 

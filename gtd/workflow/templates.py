@@ -8,6 +8,11 @@ from gtd.errors import GtdError
 from gtd.text import quote
 from gtd.workflow.findings import quoted
 
+IT_KEYS = (
+    *("vars", "state", "actor", "stateDir", "file", "edges", "configFiles", "read", "exists", "openQuestions"),
+    *("startCommit", "reviewBase", "retainedBase", "currentCommit", "previousCommit", "reviewHasComment"),
+    *("processCost", "processCostByModel"),
+)
 PLAIN_TAG = re.compile(r"<%[=~] *it\.(vars\.)?([A-Za-z_][A-Za-z0-9_]*) *(\| *quote *)?%>")
 _STRING = r""""(?:[^"\\]|\\.)*+"?|'(?:[^'\\]|\\.)*+'?"""
 # A raw block, a comment, or a tag with its code. Each may run to the end, so that an unclosed one is scanned once.
@@ -60,7 +65,8 @@ def _fill_plain_tags(source: str, it: Mapping[str, object]) -> str | None:
     tags = list(PLAIN_TAG.finditer(source))
     if len(tags) != source.count("<%") or len(tags) > 100:
         return None
-    pieces, end = [], 0
+    pieces: list[str] = []
+    end = 0
     for tag in tags:
         holder = it.get("vars") if tag[1] else it
         value = holder.get(tag[2]) if isinstance(holder, Mapping) else None
