@@ -11,7 +11,7 @@ from gtd.steering.blocks import blocks
 LINE_END = re.compile(r"\r\n|\r|\n")
 
 # What word processors and keyboards put in. One character for one, so that columns stay true.
-_ODD_SPACE = re.compile("[\ufeff\xa0\u2000-\u200b\u202f\u3000]")
+ODD_SPACE = re.compile("[\ufeff\xa0\u2000-\u200b\u202f\u3000]")
 _HEADING = re.compile(r"[ \t]*+(?P<hashes>#{1,6}+)(?:[ \t]++|$|(?<=##)(?P<crammed>)(?=[^#]))(?P<title>.*)")
 _BOX = re.compile(
     r"(?P<lead>[ \t>]*+(?:(?:[-+*•–—]|\d{1,9}[.)])[ \t]*+)*+)"
@@ -50,6 +50,14 @@ class Box(NamedTuple):
         """What there is to mend in how the box is typed."""
         return [Finding(self.line, "mistyped checkbox: write `- [ ] ` or `- [x] `")] if self.mistyped else []
 
+    def edit(self, line: str, *, ticked: bool) -> tuple[int, int, str]:
+        """Return which columns of the box's line to replace, and by what, to leave it well typed and so ticked."""
+        start, stop = self.columns
+        box = "[x]" if ticked else "[ ]"
+        if self.mistyped:
+            return len(line) - len(line.lstrip()), len(line) - len(line[stop:].lstrip(" \t")), f"- {box} "
+        return start, stop, box
+
 
 class Section(NamedTuple):
     """A heading with the boxes before the next one; what precedes the first heading has one of level 0."""
@@ -60,7 +68,7 @@ class Section(NamedTuple):
 
 
 class Document(NamedTuple):
-    """A file's sections, and its `lines` with those of fenced code left empty."""
+    """A file's sections, and its `lines` with each line of fenced code reduced to a bare fence."""
 
     sections: tuple[Section, ...]
     lines: Sequence[str]
@@ -78,7 +86,7 @@ class _Layout(NamedTuple):
 
 def read(text: str) -> Document:
     """Return the headings and boxes that stand outside closed fences and comments."""
-    lines = LINE_END.split(_ODD_SPACE.sub(" ", text))
+    typed, lines = LINE_END.split(text), LINE_END.split(ODD_SPACE.sub(" ", text))
     layout = _lay_out(lines)
     headings = [Heading(0, "", 0, 0)]
     marks: list[list[tuple[int, re.Match[str]]]] = [[]]
@@ -92,10 +100,10 @@ def read(text: str) -> Document:
             marks.append([])
     stops = [heading.line - 1 for heading in headings[1:]] + [len(lines)]
     sections = tuple(
-        Section(heading, tuple(_boxes(its_marks, stop, lines, layout)), _trim(lines, heading.line, stop))
+        Section(heading, tuple(_boxes(its_marks, stop, typed, layout)), _trim(lines, heading.line, stop))
         for heading, its_marks, stop in zip(headings, marks, stops, strict=True)
     )
-    unfenced = ["" if index in layout.fenced else line for index, line in enumerate(lines)]
+    unfenced = ["```" if index in layout.fenced else line for index, line in enumerate(lines)]
     return Document(sections, unfenced, tuple(layout.findings))
 
 

@@ -16,9 +16,12 @@ Option = Box
 _Part = Literal["open", "answered", "other"]
 
 _PART_TITLE = re.compile(r"(open|unanswered|answered) (?:\w+ )?questions?\b")
-_BOLD_TITLE = re.compile(r"(?<![^\r\n\ufeff])[*_]{2}((?:open|answered) questions):?[*_]{2}[: \t]*(?![^\r\n])", re.I)
+_BOLD_TITLE = re.compile(
+    r"(?<![^\r\n\ufeff])[*_]{2}((?:open|answered) questions):?[*_]{2}[: \t]*(?![^\r\n])", re.IGNORECASE
+)
 _COMMENT = re.compile(r"(?<!\\)<!--.*?(?:-->|$)")
-_SLOT = re.compile(r"[-\s*_\\`:.…<>()\[\]]*+(?:your\s+answer[-\s*_\\`:.…<>()\[\]]*+)?", re.I)
+_NOTHING = r"[-\s\ufeff\u200b*_\\`:.…<>()\[\]]*+"
+_SLOT = re.compile(rf"{_NOTHING}(?:your\s+answer{_NOTHING})?", re.IGNORECASE)
 
 
 class Question(NamedTuple):
@@ -81,7 +84,7 @@ def answer(text: str, title: str, answer: str) -> str:
     question = min(titled, key=lambda question: (question.answered, question.title != title))
     # On one line, behind the box, nothing that it holds can start a heading, an option or a fence.
     words = " ".join(answer.replace("\0", " ").split()).replace("<!--", r"\<!--")
-    if is_slot(words.replace("\ufeff", "").replace("\u200b", "")):
+    if is_slot(words):
         raise UsageError(f"the answer to {title!r} is empty")
     alike = [option for option in question.options if _alike(option.text, answer) and not is_slot(option.text)]
     chosen = min(alike, key=lambda option: option.text != words, default=None)
@@ -89,7 +92,9 @@ def answer(text: str, title: str, answer: str) -> str:
 
     lines = re.split(r"(?<=\n)|(?<=\r)(?!\n)", text)
     for option in question.options:
-        lines[option.line - 1] = _marked(lines[option.line - 1], option, ticked=option in (chosen, slot))
+        line = lines[option.line - 1]
+        start, stop, box = option.edit(line, ticked=option in (chosen, slot))
+        lines[option.line - 1] = line[:start] + box + line[stop:]
     newline = found[0] if (found := LINE_END.search(text)) else "\n"
     if slot:
         lead = lines[slot.line - 1].partition("[x]")[0]
@@ -126,14 +131,6 @@ def _part_opened_by(heading: Heading) -> _Part | None:
 
 def _alike(one: str, other: str) -> bool:
     return same_words(one.casefold(), other.casefold())
-
-
-def _marked(line: str, option: Option, *, ticked: bool) -> str:
-    start, stop = option.columns
-    box = "[x]" if ticked else "[ ]"
-    if option.mistyped:
-        return f"- {box} {line[stop:].lstrip(' ')}"
-    return line if option.ticked == ticked and not ticked else line[:start] + box + line[stop:]
 
 
 def _line_end(line: str) -> str:

@@ -11,11 +11,12 @@ from gtd.steering.wording import same_words
 
 __all__ = ["Chunk", "Pointer", "Review", "parse", "reworded", "unticked"]
 
-_TITLE = re.compile(r"[*_]*review[*_ ]*:[*_ ]*[^*_ ]", re.I)
-_BASE = re.compile(r"<!--\s*base:\s*(?!-->)\S{1,255}?\s*-->", re.I)
+_TITLE = re.compile(r"[*_]*review[*_ ]*:[*_ ]*[^*_ ]", re.IGNORECASE)
+_BASE = re.compile(r"<!--\s*base:\s*(?!-->)\S{1,255}?\s*-->", re.IGNORECASE)
 _LINE = r"#L?(?P<line>\d{1,9})(?:[-–,]L?\d+)?"
 _QUOTED = re.compile(rf"[*_]*+(?P<ticks>`++)(?P<path>.+?)(?<!`)(?P=ticks)(?!`)(?:{_LINE})?")
 _LINE_SUFFIX = re.compile(rf"{_LINE}$")
+_DRESSED = re.compile(r"\*\*(?P<bold>.+)\*\*|\[(?P<link>[^\]]+)\]\(.*\)")
 _ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])")
 _FILE_NAME = re.compile(r"(?:`[^`]*\.\w+`|[\w.-]*\.[a-zA-Z]\w*)(?:$| [-–—]+ )")
 
@@ -91,7 +92,10 @@ def unticked(text: str) -> Sequence[Pointer]:
 
 def reworded(before: str, after: str) -> bool:
     """Return whether a review's words changed, which ticks, wrapping and a formatter's work do not do."""
-    return before != after and not same_words(before, after)
+    if before == after:
+        return False
+    # Mere spacing can unmake a pointer, which must not pass for having ticked it.
+    return len(parse(before).pointers) != len(parse(after).pointers) or not same_words(before, after)
 
 
 def _header_findings(document: Document) -> Iterator[Finding]:
@@ -120,8 +124,8 @@ def _pointer(box: Box) -> Pointer | None:
 
 def _bare_path(text: str) -> str:
     word = text.split(None, 1)[0].rstrip(":,") if text else ""
-    if word.startswith("**") and word.endswith("**"):
-        word = word[2:-2]
+    if dressed := _DRESSED.fullmatch(word):
+        word = dressed["bold"] or dressed["link"]
     # Formatters take the underscores of `__init__.py` for emphasis: one respells them, another escapes them.
     word = word.replace("**", "__")
     return _ESCAPE.sub(r"\1", word) if "\\" in word else word

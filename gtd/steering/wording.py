@@ -6,10 +6,10 @@ import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from gtd.steering.document import LINE_END, match_box
+from gtd.steering.document import LINE_END, ODD_SPACE, match_box
 
-_ESCAPE = re.compile(r"\\(?![^\W_])|[\ufeff\u200b]")
-_MARKERS = re.compile(r"(?:\s*+(?:[>|]|(?:[-+*•]|\d{1,9}[.)]|#{1,6})(?!\S)))*+")
+_ESCAPE = re.compile(r"\\(?![^\W_])")
+_MARKERS = re.compile(r"(?:\s*+(?:[>|]|(?:[-+*•]|#{1,6})(?!\S)|\d{1,9}[.)](?=\s+\S)))*+")
 _RULE = re.compile(r"[-=*_:|\s]{3,}|=+|-+")
 _FENCE = re.compile(r"^\s*~{3,}")
 _CLOSER = re.compile(r"(?:\||(?<=\s)#++)\s*+$")
@@ -31,15 +31,11 @@ def same_words(one: str, other: str) -> bool:
     ours, theirs = _words(one), _words(other)
     left, right = next(ours, None), next(theirs, None)
     while left or right:
-        if left and right and left.text == right.text and left.layout == right.layout:
+        if left and right and left.text == right.text:
             left, right = next(ours, None), next(theirs, None)
         elif left and left.layout:
-            if right and right.text == left.text:
-                right = next(theirs, None)
             left = next(ours, None)
         elif right and right.layout:
-            if left and left.text == right.text:
-                left = next(ours, None)
             right = next(theirs, None)
         else:
             return False
@@ -47,12 +43,12 @@ def same_words(one: str, other: str) -> bool:
 
 
 def _words(text: str) -> Iterator[_Word]:
-    for raw in LINE_END.split(unicodedata.normalize("NFC", text)):
+    for raw in LINE_END.split(unicodedata.normalize("NFC", ODD_SPACE.sub(" ", text))):
         line = _ESCAPE.sub("", html.unescape(raw))
         if (box := match_box(line)) and box["lead"].strip():
             # The box itself counts: taking it away is no way to sign off.
             yield _Word("[ ]", layout=False)
-            line = line[box.end() :]
+            line = box["mark"].strip("xX") + line[box.end() :]
         markers = _RULE.fullmatch(line) or _MARKERS.match(line)
         start = markers.end() if markers else 0
         closer = _CLOSER.search(line, start)
