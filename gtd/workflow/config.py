@@ -10,7 +10,7 @@ from gtd.text import read_text
 from gtd.workflow import machines, shapes, states
 from gtd.workflow.checker import Checker
 from gtd.workflow.content import BUILTIN, ContentFiles
-from gtd.workflow.document import Node, overlay, parse
+from gtd.workflow.document import Node, Unreadable, overlay, parse
 from gtd.workflow.findings import Findings, quoted
 from gtd.workflow.model import HUMAN, Config, Mode, Setting, Workflow
 
@@ -36,7 +36,7 @@ def load_source(directory: Path, env: Mapping[str, str], root: Path | None = Non
     """Return what `load` does, together with what it was made from."""
     findings = Findings()
     levels = [[level / name for name in CONFIG_NAMES] for level in _levels(directory, env)]
-    merged = _merge([layer for level in levels if (layer := _read_first(level, findings))], findings)
+    merged = _merge(_layers(levels, findings), findings)
     files = ContentFiles(root and _real(root))
     checker = Checker(findings, files)
     top = checker.fields(shapes.CONFIG, merged, "")
@@ -66,31 +66,32 @@ def _levels(directory: Path, env: Mapping[str, str]) -> list[Path]:
     return levels[::-1]
 
 
-class _Unparsed(Node):
-    """Stands for a file that could not be read, without which the others cannot be judged."""
+def _layers(levels: Sequence[Sequence[Path]], findings: Findings) -> list[Node]:
+    layers, unreadable = [], False
+    for candidates in levels:
+        try:
+            layers.append(_read_first(candidates, findings))
+        except (Unreadable, RepositoryError) as error:
+            findings.note(f"{error.message}. {error.hint}" if error.hint else error.message)
+            unreadable = True
+    if unreadable:
+        # The other files cannot be judged without it.
+        findings.raise_any()
+    return [layer for layer in layers if layer]
 
 
 def _read_first(candidates: Sequence[Path], findings: Findings) -> Node | None:
     for path in candidates:
-        before = len(findings)
-        try:
-            if (text := read_text(path)) is None:
-                continue
+        if (text := read_text(path)) is not None:
             node = parse(text, path, findings)
-        except RepositoryError as error:
-            findings.note(" ".join(filter(None, (f"{error.message}.", error.hint))))
-            node = None
-        if node and not isinstance(node.value, dict):
-            findings.add(node, 'a config must be a mapping of keys such as "vars:"')
-            node = None
-        return _Unparsed(None, path, 1) if node is None and len(findings) > before else node
+            if node and not isinstance(node.value, dict):
+                raise Unreadable(f'{node.origin}: a config must be a mapping of keys such as "vars:"')
+            return node
     return None
 
 
 def _merge(layers: Sequence[Node], findings: Findings) -> Node:
     """Lay each file over those further out, with the bundled workflow beneath any `workflow:` that extends it."""
-    if any(isinstance(layer, _Unparsed) for layer in layers):
-        findings.raise_any()
     merged = Node({}, BUILTIN, 1)
     extending = False
     for layer in layers:

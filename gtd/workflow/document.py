@@ -14,10 +14,15 @@ from gtd.workflow.findings import Findings, quoted
 MAX_DEPTH = 32
 MAX_VALUES = 250_000
 MAX_CHARACTERS = 4 * MAX_FILE_BYTES
+TOO_DEEP = f"values are nested deeper than the limit of {MAX_DEPTH}"
 NULLS = frozenset({"", "~", "null", "Null", "NULL"})
 STANDARD_TAGS = frozenset(f"tag:yaml.org,2002:{name}" for name in ("str", "int", "float", "bool", "map", "seq"))
 
 _Parser = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+
+
+class Unreadable(ConfigError):
+    """A file that cannot be read to its end."""
 
 
 class Node:
@@ -51,19 +56,16 @@ class Node:
 
 
 def parse(text: str, file: Path, findings: Findings) -> Node | None:
-    """Return the one document of a file, or None if it holds none or cannot be parsed."""
+    """Return the one document of a file, or None if it holds none; raise `Unreadable` if it cannot be parsed."""
     if text.lstrip().startswith("{"):
         text = _json_as_yaml(text)
     try:
         return _Composer(text, file, findings).document()
     except yaml.MarkedYAMLError as error:
-        findings.note(_syntax_error(error, text, file))
+        raise Unreadable(_syntax_error(error, text, file)) from error
     except yaml.reader.ReaderError as error:
         line = text.encode().count(b"\n", 0, error.position) + 1
-        findings.note(f"{file}:{line}: {error.reason}")
-    except _Unreadable as error:
-        findings.note(error.message)
-    return None
+        raise Unreadable(f"{file}:{line}: {error.reason}") from error
 
 
 def overlay(base: Node | None, over: Node) -> Node:
@@ -81,10 +83,6 @@ def overlay(base: Node | None, over: Node) -> Node:
         else:
             merged[key] = node if key == "on" else overlay(merged.get(key), node)
     return over.holding(merged)
-
-
-class _Unreadable(ConfigError):
-    """Well-formed YAML that is not worth reading to its end."""
 
 
 class _Composer:
@@ -192,14 +190,14 @@ class _Composer:
 
     def _check_limits(self, line: int) -> None:
         if self._deepest > MAX_DEPTH:
-            self._refuse(line, f"values are nested deeper than the limit of {MAX_DEPTH}")
+            self._refuse(line, TOO_DEEP)
         if self._values > MAX_VALUES:
             self._refuse(line, f"with any aliases expanded, the file is over the limit of {MAX_VALUES:,} values")
         if self._characters > MAX_CHARACTERS:
             self._refuse(line, f"with its aliases expanded, the file is over the limit of {MAX_CHARACTERS >> 20} MiB")
 
     def _refuse(self, line: int, message: str) -> NoReturn:
-        raise _Unreadable(f"{self._file}:{line}: {message}")
+        raise Unreadable(f"{self._file}:{line}: {message}")
 
 
 def _json_as_yaml(text: str) -> str:
@@ -216,6 +214,9 @@ def _json_as_yaml(text: str) -> str:
 def _syntax_error(error: yaml.MarkedYAMLError, text: str, file: Path) -> str:
     line = error.problem_mark.line if error.problem_mark else 0
     start = error.context_mark.line if error.context_mark else line
+    if "nesting depth" in str(error.problem):
+        # The scanner looks ahead, so it can reach a limit of its own first.
+        return f"{file}:{line + 1}: {TOO_DEEP}"
     message = f"{file}:{line + 1}: not valid YAML or JSON: {error.problem}"
     if start != line:
         message += f" ({error.context} from line {start + 1})"

@@ -1,7 +1,7 @@
 """Jinja, held to what a template from a stranger's repository may do: read `it`, and finish soon."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sized
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import lru_cache, wraps
@@ -228,22 +228,22 @@ def _spend_on(operation: str, values: tuple[Any, ...]) -> None:
 
 
 def _growth(operation: str, subject: Any, arguments: tuple[Any, ...]) -> int:
+    """Return the most that an operation can add by repeating one of its operands."""
     widest = max(abs(value) if isinstance(value, int) else _size(value) for value in arguments)
-    if operation == "*":
-        counts = [value for value in (subject, *arguments) if isinstance(value, int)]
-        return max(counts[0], 0) * (_size(subject) + _size(arguments[0])) if len(counts) == 1 else 0
-    if operation == "replace":
-        text = str(subject)
-        return max(text.count(old) for old in map(str, arguments[:2])) * widest
-    if operation == "indent":
-        return (len(str(subject).splitlines()) + 1) * widest
-    if operation == "round":
-        return widest**2
-    return _size(subject) * widest // 2 if operation == "tojson" else _count(subject) * widest * (operation == "join")
-
-
-def _count(value: object) -> int:
-    return len(value) if isinstance(value, Sized) and not isinstance(value, jinja2.Undefined) else 0
+    match operation, subject, arguments[0]:
+        case ("*", int(times), repeated) | ("*", repeated, int(times)):
+            return max(times, 0) * _size(repeated)
+        case "replace", _, _:
+            return max(str(subject).count(str(old)) for old in arguments) * widest
+        case "indent", _, _:
+            return (len(str(subject).splitlines()) + 1) * widest
+        case "join", list() | tuple() | dict(), _:
+            return len(subject) * widest
+        case "join" | "tojson", _, _:
+            return _size(subject) * widest
+        case "round", _, _:
+            return widest**2
+    return 0
 
 
 def _size(value: object) -> int:
