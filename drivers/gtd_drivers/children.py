@@ -9,25 +9,27 @@ import signal
 import subprocess
 import sys
 import sysconfig
-from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import anyio
 from anyio.abc import ByteReceiveStream, ByteSendStream, Process
 
-if TYPE_CHECKING:
-    import psutil
+import gtd
+from gtd_drivers.family import Family
 
 GRACE_SECONDS = 3.0
 MAX_LINE_BYTES = 16 * 1024 * 1024
-_POLL_SECONDS = 0.02
-_KILL_SECONDS = 10.0
 # These would point a child's git at another repository than its working directory.
 _GIT_LOCATIONS = frozenset({"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"})
 
 Sink = Callable[[bytes], object]
+
+
+class CannotStart(gtd.GtdError, OSError):
+    """The program is missing, is not executable, or cannot be given its arguments or environment."""
 
 
 class Child(NamedTuple):
@@ -103,17 +105,19 @@ async def run_child(
 
     Without `stderr`, both streams go to `stdout` in the order written. While `answered()` holds, the child has only
     its grace left. Cancellation ends the child and all its descendants; the sinks still get their last words.
-    Raises OSError if the program cannot be started.
     """
     marker = f"GTD_CHILD_{os.urandom(8).hex()}"
-    process = await anyio.open_process(
-        child.argv,
-        cwd=child.cwd,
-        env={**child.env, marker: "1"},
-        stderr=subprocess.PIPE if stderr else subprocess.STDOUT,
-        start_new_session=True,
-    )
-    running = _Running(child, process, _Family(marker, process.pid), answered)
+    try:
+        process = await anyio.open_process(
+            child.argv,
+            cwd=child.cwd,
+            env={**child.env, marker: "1"},
+            stderr=subprocess.PIPE if stderr else subprocess.STDOUT,
+            start_new_session=True,
+        )
+    except (OSError, ValueError) as error:
+        raise CannotStart(f"cannot start {child.argv[0]}: {error}") from error
+    running = _Running(child, process, Family(marker, process.pid), answered)
     try:
         await running.supervise(stdout, stderr)
     except ExceptionGroup as group:
@@ -128,39 +132,41 @@ async def run_child(
 class _Running:
     """A child from its start until its family is gone and its pipes are empty."""
 
-    def __init__(self, child: Child, process: Process, family: "_Family", answered: Callable[[], bool]) -> None:
+    def __init__(self, child: Child, process: Process, family: Family, answered: Callable[[], bool]) -> None:
         self._child = child
         self._process = process
         self._family = family
         self._answered = answered
         self._patience = anyio.CancelScope()
+        self._readers: list[tuple[anyio.CancelScope, anyio.Event]] = []
 
     async def supervise(self, stdout: Sink, stderr: Sink | None) -> None:
-        process = self._process
-        pipes = [(pipe, sink) for pipe, sink in ((process.stdout, stdout), (process.stderr, stderr)) if pipe and sink]
-        # Shielded, because an interrupted agent still reports what it has spent.
-        readers = [(anyio.CancelScope(shield=True), anyio.Event()) for _ in pipes]
         async with anyio.create_task_group() as tasks:
-            tasks.start_soon(_feed, process.stdin, self._child.stdin)
-            for (pipe, sink), (scope, emptied) in zip(pipes, readers, strict=True):
-                tasks.start_soon(self._drain, pipe, sink, scope, emptied)
-            spared = False
+            tasks.start_soon(_feed, self._process.stdin, self._child.stdin)
+            for pipe, sink in ((self._process.stdout, stdout), (self._process.stderr, stderr)):
+                if pipe and sink:
+                    # Shielded, because an interrupted agent still reports what it has spent.
+                    self._readers.append((anyio.CancelScope(shield=True), anyio.Event()))
+                    tasks.start_soon(self._drain, pipe, sink, *self._readers[-1])
             try:
-                with self._patience:
-                    await process.wait()
-                    spared = self._child.spare_daemons
+                await self._wait()
             finally:
+                for scope, _ in self._readers:
+                    scope.cancel()
+                tasks.cancel_scope.cancel()
+
+    async def _wait(self) -> None:
+        spared = False
+        try:
+            with self._patience:
+                await self._process.wait()
+                await self._emptied()
+                spared = self._child.spare_daemons
+        finally:
+            if not spared:
                 with anyio.CancelScope(shield=True):
-                    try:
-                        if not spared:
-                            await self._end()
-                        with anyio.move_on_after(self._child.grace):
-                            for _, emptied in readers:
-                                await emptied.wait()
-                    finally:
-                        for scope, _ in readers:
-                            scope.cancel()
-                        tasks.cancel_scope.cancel()
+                    await self._end()
+                    await self._emptied()
 
     async def _drain(self, pipe: ByteReceiveStream, sink: Sink, scope: anyio.CancelScope, emptied: anyio.Event) -> None:
         try:
@@ -171,6 +177,12 @@ class _Running:
                     self._patience.deadline = deadline if self._answered() else math.inf
         finally:
             emptied.set()
+
+    async def _emptied(self) -> None:
+        # Something that the child left behind may hold a pipe open for ever.
+        with anyio.move_on_after(self._child.grace):
+            for _, emptied in self._readers:
+                await emptied.wait()
 
     async def _end(self) -> None:
         try:
@@ -194,71 +206,6 @@ async def _feed(stdin: ByteSendStream | None, text: str) -> None:
                 await stdin.send(text.encode(errors="surrogateescape"))
 
 
-class _Family:
-    """The processes that carry a marker in their environment or share a session, and all their descendants."""
-
-    def __init__(self, marker: str, session: int | None = None) -> None:
-        self._marker = marker
-        self._session = session
-        self._known: set[psutil.Process] = set()
-
-    async def members(self) -> "set[psutil.Process]":
-        return await anyio.to_thread.run_sync(self._search)
-
-    async def end(self, grace: float) -> None:
-        """Return when every member has exited, by SIGTERM if that is enough."""
-        for number, seconds in ((signal.SIGTERM, grace), (signal.SIGKILL, _KILL_SECONDS)):
-            signalled: set[psutil.Process] = set()
-            deadline = anyio.current_time() + seconds
-            while members := await self.members():
-                _signal(members - signalled, number)
-                signalled |= members
-                if anyio.current_time() > deadline:
-                    break
-                await anyio.sleep(_POLL_SECONDS)
-            else:
-                return
-
-    def _search(self) -> "set[psutil.Process]":
-        import psutil
-
-        others = {}
-        found = set()
-        for pid in psutil.pids():
-            with suppress(psutil.Error, OSError):
-                process = psutil.Process(pid)
-                if process.status() != psutil.STATUS_ZOMBIE:
-                    others[process] = process.ppid()
-                    if process in self._known or os.getsid(pid) == self._session or self._marker in process.environ():
-                        found.add(process)
-        # A driver may itself have been started from something that a killed one left behind.
-        for ancestor in _lineage({process.pid: parent for process, parent in others.items()}):
-            others = {process: parent for process, parent in others.items() if process.pid != ancestor}
-        self._known = set()
-        found.intersection_update(others)
-        while found:
-            self._known |= found
-            parents = {process.pid for process in found}
-            found = {process for process, parent in others.items() if parent in parents} - self._known
-        return set(self._known)
-
-
-def _lineage(parents: Mapping[int, int]) -> Iterator[int]:
-    pid = os.getpid()
-    while pid in parents and pid > 1:
-        yield pid
-        pid = parents[pid]
-
-
-def _signal(processes: "set[psutil.Process]", number: int) -> None:
-    import psutil
-
-    for process in processes:
-        # psutil checks that the id has not passed to another process since it was listed.
-        with suppress(psutil.Error):
-            process.send_signal(number)
-
-
 def child_env(env: Mapping[str, str], worktree: Path, git_dir: Path) -> dict[str, str]:
     """Return the environment for every child that a driver runs in this worktree."""
     # A child that sees herdr's variables would take the pane over from us.
@@ -273,7 +220,7 @@ async def sole_parent(git_dir: Path, grace: float = GRACE_SECONDS) -> AsyncItera
     # The file outlasts only a driver that had no chance to tidy up, which spares all others the search.
     running = git_dir / "gtd-loop.running"
     if running.exists():
-        await _Family(_worktree_marker(git_dir)).end(grace)
+        await Family(_worktree_marker(git_dir)).end(grace)
     running.touch()
     try:
         yield

@@ -1,5 +1,8 @@
 """The agents that a loop can hand its prompts to."""
 
+from typing import TYPE_CHECKING
+
+from gtd_drivers.agents.choice import choose
 from gtd_drivers.agents.protocol import (
     Activity,
     Agent,
@@ -14,16 +17,42 @@ from gtd_drivers.agents.protocol import (
     ToolStarted,
 )
 
+if TYPE_CHECKING:
+    from gtd_drivers.agents.bash import Bash
+    from gtd_drivers.agents.claude import Claude
+    from gtd_drivers.agents.codex import Codex
+    from gtd_drivers.agents.gemini import Gemini
+    from gtd_drivers.agents.generic import Generic, Recipe
+    from gtd_drivers.agents.opencode import Opencode
+
 __all__ = [
     "Activity",
     "Agent",
+    "Bash",
+    "Claude",
+    "Codex",
     "Failure",
     "FailureKind",
+    "Gemini",
+    "Generic",
+    "Opencode",
     "Permissions",
+    "Recipe",
     "Result",
     "Said",
     "Spent",
     "Task",
     "ToolEnded",
     "ToolStarted",
+    "choose",
 ]
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        # On demand, so that a run imports only the adapter that it uses.
+        from importlib import import_module
+
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f"{__name__}.{'generic' if name == 'Recipe' else name.lower()}"), name)

@@ -1,0 +1,55 @@
+"""The file in the git dir that maps our session ids to a client's, and holds each one's running total."""
+
+import json
+from pathlib import Path
+from typing import NamedTuple
+
+import gtd
+from gtd_drivers.agents.usage import dollars
+
+_FILE = "gtd-sessions.json"
+_KEPT = 200
+
+
+class Conversation(NamedTuple):
+    """A session as the client knows it; `total` is None if what it has spent is unknown."""
+
+    id: str
+    total: gtd.Usage | None
+
+
+class Ledger:
+    """The entry for one of our sessions with one agent."""
+
+    def __init__(self, git_dir: Path, agent: str, session: str) -> None:
+        self._path = git_dir / _FILE
+        self._key = f"{agent} {session}"
+        self._saved: Conversation | None = None
+
+    def load(self) -> Conversation | None:
+        match self._entries().get(self._key):
+            case {"id": str(session), "total": {"cost": cost, "tokens": [int(read), int(written)]}}:
+                return Conversation(session, gtd.Usage(dollars(cost), gtd.Tokens(read, written)))
+            case {"id": str(session)}:
+                return Conversation(session, None)
+        return None
+
+    def save(self, conversation: Conversation) -> None:
+        if conversation == self._saved:
+            return
+        entry: dict[str, object] = {"id": conversation.id}
+        if total := conversation.total:
+            entry["total"] = {"cost": None if total.cost is None else str(total.cost), "tokens": total.tokens or (0, 0)}
+        others = [(key, value) for key, value in self._entries().items() if key != self._key]
+        draft = self._path.with_suffix(".new")
+        draft.write_text(json.dumps(dict([*others[-_KEPT:], (self._key, entry)])))
+        draft.replace(self._path)
+        self._saved = conversation
+
+    def _entries(self) -> dict[str, object]:
+        try:
+            entries = json.loads(self._path.read_bytes())
+        except (FileNotFoundError, ValueError):
+            # Losing the file costs only the conversations.
+            return {}
+        return entries if isinstance(entries, dict) else {}
