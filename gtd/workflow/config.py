@@ -113,7 +113,7 @@ def _builtin(findings: Findings) -> Node:
     document = parse(read_text(BUILTIN) or "", BUILTIN, findings)
     if document is None:
         findings.stop(Node(None, BUILTIN, 1), "the bundled workflow is missing or damaged; install gtd again")
-    return document.fields.get("workflow", document)
+    return document.fields["workflow"]
 
 
 def _workflow(top: Mapping[str, Node], checker: Checker) -> Workflow | None:

@@ -53,7 +53,7 @@ def _with_partials(source: str, partials: Mapping[str, str]) -> Iterator[nodes.T
 def _guarded(tree: nodes.Template) -> Iterator[nodes.Node | None]:
     """Yield the values that the template expects might be undefined."""
     yield from (test.node for test in tree.find_all(nodes.Test) if test.name in ("defined", "undefined"))
-    yield from (call.node for call in tree.find_all(nodes.Filter) if call.name in ("default", "d"))
+    yield from (call.node for call in tree.find_all(nodes.Filter) if call.name == "default")
 
 
 def _path(node: nodes.Node | None) -> tuple[str, ...]:

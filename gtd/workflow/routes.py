@@ -27,9 +27,10 @@ def routes(workflow: Workflow, exits: Exits) -> list[Route]:
         aims: list[tuple[Pattern | None, str]] = list(exits[name])
         if state.kind == "commit":
             aims.append((None, workflow.initial))
-        elif state.kind == "prompt" and state.retry and all(pattern.status != CLEAN for pattern, _ in exits[name]):
+        elif state.kind == "prompt" and next((to for on, to in exits[name] if on.status == CLEAN), name) == name:
             # An empty attempt. With no cap to count it, it is a stall, which waits for a person.
-            aims.append((None, name))
+            aims = [(on, to) for on, to in exits[name] if on.status != CLEAN]
+            aims += [(None, name)] if state.retry else []
         for pattern, target in aims:
             found += _redirections(workflow, Route(name, target, pattern))
     fillable = _fillable(workflow, found)

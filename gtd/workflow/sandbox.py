@@ -25,7 +25,7 @@ MAX_NUMBER_BITS = 4096
 
 # Left out: whatever pads or repeats to a size that an argument names, other than the few that `_growth` foresees.
 FILTERS = """
-    abs capitalize count d default dictsort first float indent int items join last length list lower map max min
+    abs capitalize default dictsort first float indent int items join last length list lower map max min
     reject rejectattr replace reverse round select selectattr sort string title tojson trim truncate unique upper
 """.split()  # noqa: SIM905
 TEXT_METHODS = frozenset(
