@@ -1,0 +1,12 @@
+# Undoes what the process did to the given paths since commit $1. One that the project tracks is put back, not deleted.
+sweep() {
+  local status path
+  git --literal-pathspecs diff-tree -r -z --name-status "$1" "$current" -- "${@:2}" |
+    while IFS= read -r -d '' status && IFS= read -r -d '' path; do
+      rm -f -- "$path"
+      if [ "$status" != A ]; then
+        write "$path"
+        git cat-file --filters "$1:$path" >"$path"
+      fi
+    done
+}
