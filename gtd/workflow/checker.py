@@ -79,6 +79,9 @@ class Checker:
         if type(text) is not str or not (text or shape.empty) or (shape.pattern and not shape.pattern.fullmatch(text)):
             self._mismatch(node, where, shape.expected)
             return None
+        if "\0" in text:
+            self.findings.add(node, f"{where} holds a NUL, where bash and git would cut it short")
+            return None
         if shape.content and is_path(text):
             try:
                 node = node.holding(self._files.read(node))

@@ -37,8 +37,6 @@ class ContentFiles:
         return self._texts[key]
 
     def _load(self, config: Path, name: str) -> str:
-        if "\0" in name:
-            raise ConfigError(f"{quoted(name)} is not a file name")
         path = config.parent / name
         if config is not BUILTIN:
             real = Path(os.path.realpath(path))

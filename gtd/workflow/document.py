@@ -17,6 +17,15 @@ MAX_CHARACTERS = 4 * MAX_FILE_BYTES
 TOO_DEEP = f"values are nested deeper than the limit of {MAX_DEPTH}"
 NULLS = frozenset({"", "~", "null", "Null", "NULL"})
 STANDARD_TAGS = frozenset(f"tag:yaml.org,2002:{name}" for name in ("str", "int", "float", "bool", "map", "seq"))
+# What a syntax error usually comes from, by a sign on its line or the one before.
+SLIPS = (
+    (r"(?m)^```", "remove the Markdown fence"),
+    (r"(?m)^\s*/[/*]", "a comment starts with #"),
+    ("\xa0", "replace the no-break space with a plain one"),
+    (r'(?m)^ *\t\s*[^\s"{}\]]', "indent with spaces, not tabs"),
+    (r"(?m)^\s*\* ", "put a pattern that starts with * in quotes"),
+    (r"(?m): [^\"'{\n]*: ", 'put a value that holds ": " in quotes'),
+)
 
 _Parser = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
@@ -220,11 +229,5 @@ def _syntax_error(error: yaml.MarkedYAMLError, text: str, file: Path) -> str:
     message = f"{file}:{line + 1}: not valid YAML or JSON: {error.problem}"
     if start != line:
         message += f" ({error.context} from line {start + 1})"
-    typed = "".join(text.split("\n", line + 1)[line : line + 1])
-    if re.match(r" *\t", typed) and not text.lstrip().startswith("{"):
-        return f"{message}; indent with spaces, not tabs"
-    if re.match(r"\s*\* ", typed):
-        return f"{message}; put a pattern that starts with * in quotes"
-    if "mapping values" in message:
-        return f'{message}; check the indentation, and put a value that holds ": " in quotes'
-    return message
+    typed = "\n".join(text.split("\n", line + 1)[max(line - 1, 0) : line + 1])
+    return next((f"{message}; {advice}" for sign, advice in SLIPS if re.search(sign, typed)), message)

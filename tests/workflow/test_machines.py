@@ -1,6 +1,14 @@
-import pytest
+import json
 
+import pytest
+import yaml
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from gtd.errors import ConfigError
+from gtd.workflow.analysis import check
 from gtd.workflow.model import Edge, Group, Retry, State
+from gtd.workflow.show import show
 
 NESTED = """
     outer:
@@ -134,3 +142,31 @@ def test_a_mistake_gives_one_finding_that_names_it(project, states, machines, fi
     findings = project.error(project.workflow(states, machines)).splitlines()[1:]
     assert len(findings) == 1
     assert finding in findings[0]
+
+
+def places(value):
+    for key, inner in value.items():
+        yield value, key
+        if isinstance(inner, dict):
+            yield from places(inner)
+
+
+ODD_VALUES = [None, "", "$red", "$note", "$x", "leaf", "main", "one.inner", "work", "./leaf.sh", "0", [], ["a"], {}]
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=150)
+@given(st.lists(st.tuples(st.integers(0, 99), st.sampled_from(ODD_VALUES)), min_size=1, max_size=2))
+def test_a_damaged_workflow_is_refused_or_whole(project, damage):
+    project.write("leaf.sh", "true\n")
+    document = yaml.load(project.workflow(USES, NESTED), yaml.CBaseLoader)
+    spots = list(places(document["workflow"]))
+    for index, value in damage:
+        holder, key = spots[index % len(spots)]
+        holder[key] = value
+    try:
+        workflow = project.load(json.dumps(document)).workflow
+    except ConfigError:
+        return
+    assert {workflow.initial, *(e.target for s in workflow.states.values() for e in s.edges)} <= set(workflow.states)
+    assert all(set(problem.states) <= set(workflow.states) for problem in check(workflow, {}))
+    assert project.load(show(project.path, project.env).encode()).workflow == workflow
