@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from decimal import Decimal
 from typing import Literal, NamedTuple
 
+from gtd.core.usage import total_cost
 from gtd.core.values import Change, Turn, Usage
 from gtd.errors import Refusal
 from gtd.workflow.model import Edge, Kind, Workflow
@@ -41,8 +42,7 @@ class Position(NamedTuple):
     @property
     def cost(self) -> Decimal | None:
         """What the process has cost so far, or None if no turn says."""
-        costs = [usage.cost for usage in self.usage if usage.cost is not None]
-        return sum(costs, Decimal()) if costs else None
+        return total_cost(self.usage)
 
 
 class Session(NamedTuple):
@@ -61,6 +61,9 @@ class Beat(NamedTuple):
     log: str
     session: Session | None = None
     validate: str | None = None
+    """The script to run after the turn; when it fails, its output asks the agent for a mend."""
+    validate_command: str | None = None
+    """The command at the heart of that script, for an agent that checks its own file."""
 
 
 class Status(NamedTuple):
@@ -73,6 +76,8 @@ class Status(NamedTuple):
     """The declared edge that the changes match."""
     target: str | None
     """Where a landing would lead once caps apply; None if it is refused or has nothing to do."""
+    redirect: str | None
+    """The state that a used-up retry cap leads to, in place of the declared one."""
     refusal: Refusal | None
     retries_left: int | None
 
@@ -98,6 +103,8 @@ class Landing(NamedTuple):
     settled: bool
     """Whether a driver should stop after running it."""
     scripts: Scripts
+    position: Position
+    """Where the repository rested when this was decided."""
 
 
 class Entry(NamedTuple):
@@ -149,6 +156,11 @@ class Log(NamedTuple):
     turns: tuple[LoggedTurn, ...]
     usage: tuple[Usage, ...]
     """Totals by model, dearest first; for a squashed process they include the landing that squashed it."""
+
+    @property
+    def cost(self) -> Decimal | None:
+        """What the process cost, or None if no turn says."""
+        return total_cost(self.usage)
 
 
 class Chart(NamedTuple):

@@ -36,6 +36,7 @@ def link_tools(directory):
         (directory / name).symlink_to(BIN / name)
     for name in ("python", "python3"):
         write_executable(directory / name, f'exec "{sys.executable}" "$@"')
+    write_executable(directory / "pytest", f'exec "{sys.executable}" -m pytest "$@"')
     for name in TOOLS:
         if found := shutil.which(name):
             (directory / name).symlink_to(found)

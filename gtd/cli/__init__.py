@@ -1,0 +1,52 @@
+"""The `gtd` command: it parses, calls the library and prints."""
+
+import gc
+import os
+import sys
+from typing import NoReturn
+
+from gtd.cli.output import Output, failure, show
+from gtd.errors import GtdError
+
+_LONG_LIVED = ("lsp", "visualize")
+
+
+def main() -> NoReturn:
+    """Run the command line, and exit."""
+    arguments = sys.argv[1:]
+    options = arguments[: arguments.index("--")] if "--" in arguments else arguments
+    as_json = "--json" in options
+    words = [word for word in options if word != "--json"] + arguments[len(options) :]
+    if not any(word in _LONG_LIVED for word in words):
+        gc.disable()
+    try:
+        output = _run(words, as_json=as_json)
+    except GtdError as error:
+        output = failure(str(error))
+    except OSError as error:
+        output = failure(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    except KeyboardInterrupt:
+        output = Output(code=130)
+    except Exception as error:
+        if not as_json:
+            raise
+        output = failure(f"internal error: {error!r}")
+    show(output, as_json=as_json)
+    # Everything is flushed and no child is left, and an orderly shutdown of the interpreter would add a tenth.
+    os._exit(output.code)
+
+
+def _run(words: list[str], *, as_json: bool) -> Output:
+    # Editors and drivers poll these. With no option they need no parser, whose import would double their time.
+    match words:
+        case ["next" | "status" | "land" | "validate" as name]:
+            from gtd.cli.commands import land, next_, status, validate
+
+            return {"next": next_, "status": status, "land": land, "validate": validate}[name]()
+        case ["check", mode, file] if "-" not in (mode[:1], file[:1]):
+            from gtd.cli.check import check
+
+            return check(mode, file)
+    from gtd.cli.app import run
+
+    return run(words, as_json=as_json)

@@ -1,0 +1,68 @@
+"""The commands that read a process, each a call of the engine and its two presentations."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from gtd.cli import documents, plain
+from gtd.cli.output import Output
+from gtd.core.values import Usage
+from gtd.engine import Engine
+from gtd.errors import UsageError
+from gtd.text import quote
+
+SETTLED = 3
+
+
+def next_() -> Output:
+    beat = _engine().next()
+    return Output(plain.beat(beat), documents.beat(beat))
+
+
+def status() -> Output:
+    result = _engine().status()
+    return Output(plain.status(result), documents.status(result))
+
+
+def log() -> Output:
+    result = _engine().log()
+    return Output(plain.log(result), documents.log(result))
+
+
+def validate() -> Output:
+    result = _engine().validate()
+    # A comment, so that `gtd validate | bash` works in every state.
+    return Output(result.script or f'# nothing to validate at "{result.state}"', documents.validation(result))
+
+
+def land(usage: Usage | None = None) -> Output:
+    landing = _engine().land(usage)
+    return Output(landing.scripts.combined, documents.landing(landing), SETTLED if landing.settled else 0)
+
+
+def enter(state: str, variables: Mapping[str, str]) -> Output:
+    entry = _engine().enter(state, variables)
+    return Output(entry.scripts.combined, documents.entry(entry))
+
+
+def resume() -> Output:
+    entry = _engine().resume()
+    return Output(entry.scripts.combined, documents.entry(entry))
+
+
+def abandon() -> Output:
+    result = _engine().abandon()
+    return Output(result.scripts.combined, documents.abandonment(result))
+
+
+def restore() -> Output:
+    result = _engine().restore()
+    return Output(result.scripts.combined, documents.restoration(result))
+
+
+def _engine() -> Engine:
+    engine = Engine(one_shot=True)
+    if not engine.root.samefile(Path()):
+        raise UsageError(
+            "this command must be run from the repository root", f"Go there with: cd {quote(str(engine.root))}"
+        )
+    return engine

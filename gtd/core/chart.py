@@ -1,0 +1,45 @@
+"""Rendering the parts of a workflow that depend on vars alone."""
+
+import posixpath
+from collections.abc import Mapping
+
+from gtd.core.results import Chart
+from gtd.errors import ConfigError
+from gtd.workflow import variables
+from gtd.workflow.model import Workflow
+from gtd.workflow.templates import render
+
+
+def draw(workflow: Workflow, values: Mapping[str, str]) -> Chart:
+    """Render every state's file and patterns."""
+    rendered: dict[str, str] = {}
+
+    def text(source: str, state: str) -> str:
+        if source not in rendered:
+            rendered[source] = render_setting(source, values, state)
+        return rendered[source]
+
+    states = workflow.states.values()
+    paths = {state.name: text(state.file, state.name) for state in states if state.file}
+    return Chart(
+        workflow,
+        values,
+        variables.state_dir(workflow, values),
+        files={name: _inside(path, name) for name, path in paths.items()},
+        edges={
+            state.name: tuple(edge._replace(pattern=text(edge.pattern, state.name)) for edge in state.edges)
+            for state in states
+        },
+    )
+
+
+def render_setting(source: str, values: Mapping[str, str], state: str) -> str:
+    """Render a template that sees only `it.vars`."""
+    return render(source, {"vars": values}, where=f'state "{state}"')
+
+
+def _inside(path: str, state: str) -> str:
+    canonical = posixpath.normpath(path)
+    if canonical.partition("/")[0].lower() in ("", ".", "..", ".git"):
+        raise ConfigError(f'state "{state}": its file must be a relative path inside the repository, not {path!r}')
+    return canonical

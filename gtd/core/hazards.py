@@ -1,0 +1,101 @@
+"""What stops a commit in any state of any workflow, until a person has dealt with it."""
+
+import posixpath
+import re
+from collections.abc import Sequence
+
+from gtd.core.rest import Rest
+from gtd.core.values import Change
+from gtd.core.wording import rows
+from gtd.errors import Refusal
+from gtd.workflow.patterns import Pattern
+
+_SECRET_NAME = (
+    r"\.env(\..+)?|.+\.env|[._]netrc|\.pypirc|\.pgpass|\.git-credentials|\.htpasswd|\.?credentials(\.(json|toml|ya?ml))?"
+    r"|client_secrets?.*\.json|id_(rsa|dsa|ecdsa|ed25519)(_\w+)?|.+\.(p12|pfx|ppk|jks)"
+)
+_SAMPLE_NAME = r"(^|[._-])(example|sample|template|tmpl|tpl|dist|defaults?|schema)s?([._-]|$)"
+# Ordinary files, unless they hold this.
+_SECRET_CONTENT = {
+    r".+\.(pem|key|asc|p8)": rb"PRIVATE KEY",
+    r"\.(npmrc|yarnrc\.yml)": rb"(?i)(_auth|_password|authToken)\s*[=:]\s*[\"']?[^\s\"'$]",
+    r".*service[_-]?account.*\.json": rb"PRIVATE KEY",
+}
+
+
+def require_settled_git(rest: Rest) -> None:
+    """Refuse while git is in the middle of something."""
+    if operation := rest.snapshot.operation:
+        way_out = "git bisect reset" if operation == "bisect" else f"git {operation} --abort"
+        raise Refusal("unfinished-operation", f"a {operation} is unfinished", f"Finish it, or end it with `{way_out}`.")
+    if conflicts := rest.snapshot.worktree.conflicts:
+        raise Refusal(
+            "unfinished-operation",
+            f"these files have unresolved conflicts:{rows(conflicts)}",
+            "Resolve them, and `git add` them.",
+            conflicts,
+        )
+
+
+def interruption(rest: Rest) -> Refusal | None:
+    """Return the refusal that ordinary commits on top of the process bring about."""
+    if not (above := rest.process.above):
+        return None
+    commits = [f"{commit.id[:7]} {commit.message.partition(chr(10))[0]}" for commit in above]
+    return Refusal(
+        "interrupted",
+        f'the process at "{rest.process.state}" is interrupted by ordinary commits:{rows(commits)}',
+        "Go on with it, taking them in, with `gtd resume | bash`; or end it, keeping them, with `gtd abandon | bash`.",
+    )
+
+
+def require_committable(rest: Rest) -> None:
+    """Refuse where a new turn would be misread, or would not be the process's next."""
+    require_settled_git(rest)
+    if refusal := interruption(rest):
+        raise refusal
+    if rules := rest.reader.ignore_rules(_steering_paths(rest)):
+        found = list(dict.fromkeys(f"{rule.origin}: {rule.pattern} hides {rule.path}" for rule in rules))
+        raise Refusal(
+            "ignored",
+            f"git ignores files that the workflow steers by, so a failure could pass for success:{rows(found[:3])}",
+            "Remove the rule, or make an exception for them with a `!` line in .gitignore.",
+            [rule.path for rule in rules],
+        )
+
+
+def require_no_secret(rest: Rest, changes: Sequence[Change]) -> None:
+    """Refuse to commit what looks like a secret and was never staged."""
+    untracked = rest.snapshot.worktree.untracked
+    if paths := [path for _, path in changes if path in untracked and _is_secret(rest, path)]:
+        raise Refusal(
+            "secret",
+            f"these untracked files look like secrets, and would be committed:{rows(paths)}",
+            "Add them to .gitignore, or `git add` them if they do belong in history.",
+            paths,
+        )
+
+
+def _is_secret(rest: Rest, path: str) -> bool:
+    name = posixpath.basename(path).lower()
+    if re.fullmatch(_SECRET_NAME, name, re.DOTALL):
+        return not re.search(_SAMPLE_NAME, name)
+    telltale = next((content for names, content in _SECRET_CONTENT.items() if re.fullmatch(names, name)), None)
+    # Of a link, git records only where it points.
+    return bool(telltale and not rest.reader.is_link(path) and re.search(telltale, rest.reader.file(path) or b""))
+
+
+def _steering_paths(rest: Rest) -> list[str]:
+    """Return a path for each file or folder that some state routes on."""
+    chart = rest.chart
+    paths = {path for state, path in chart.files.items() if state != rest.workflow.initial}
+    if rest.sketch_file and rest.reader.file(rest.sketch_file) is not None:
+        paths.add(rest.sketch_file)
+    for pattern in map(Pattern.parse, {edge.pattern for edges in chart.edges.values() for edge in edges}):
+        if pattern.literal:
+            paths.add(pattern.literal)
+        elif pattern.status not in "CD" and "/" in pattern.glob.partition("*")[0]:
+            paths.add(re.sub(r"\*+", "x", pattern.glob))
+    if not any(map(rest.in_state_dir, paths)):
+        paths.add(f"{chart.state_dir}/x")
+    return sorted(path for path in paths if not path.startswith(("/", "../")))

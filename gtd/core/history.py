@@ -1,0 +1,77 @@
+"""Finding the process in the commits below a tip."""
+
+from typing import NamedTuple
+
+from gtd.core.snapshot import Reader
+from gtd.core.turns import parse_turn, squashed_tip
+from gtd.core.values import Commit, Turn
+from gtd.errors import RepositoryError
+from gtd.workflow.model import HUMAN, Workflow
+
+MAX_ORDINARY_COMMITS = 20
+
+
+class Process(NamedTuple):
+    """The turns since the last rest at the initial state."""
+
+    tip: Commit
+    base: Commit
+    """The commit below the first turn; the tip if there is none."""
+    state: str
+    turns: tuple[Turn, ...]
+    """Oldest first, without those that only resume."""
+    above: tuple[Commit, ...]
+    """The ordinary commits that interrupt it, newest first."""
+
+    @property
+    def entry(self) -> Turn | None:
+        """The first turn, if `--entry` made it."""
+        first = self.turns[0] if self.turns else None
+        return first if first and first.source == first.target and first.actor == HUMAN else None
+
+    @property
+    def start(self) -> str:
+        """The commit from which the process's whole change is reviewed."""
+        return (self.entry and self.entry.review_base) or self.base.id
+
+    def run(self, scope: str) -> tuple[Turn, ...]:
+        """Return the unbroken run of latest turns that led into a machine or its children."""
+        prefix = f"{scope}." if scope else ""
+        start = len(self.turns)
+        while start and self.turns[start - 1].target.startswith(prefix):
+            start -= 1
+        return self.turns[start:]
+
+
+def read_process(reader: Reader, tip: str, workflow: Workflow) -> Process:
+    """Walk down from `tip` only as far as the process goes."""
+    actors = workflow.actors | {HUMAN}
+    endings = {workflow.initial, *(name for name, state in workflow.states.items() if state.kind == "commit")}
+    turns: list[Turn] = []
+    above: list[Commit] = []
+    below: list[Commit] = []
+    for commit in reader.commits(tip):
+        turn = parse_turn(commit, actors) if commit.parents else None
+        if turn and turn.target not in endings:
+            above = above if turns else below
+            turns.append(turn)
+            below = []
+            continue
+        below.append(commit)
+        may_step_over = not turns or turns[-1].resumes
+        if not commit.parents and reader.shallow:
+            _require_start(parse_turn(commit, actors), endings, inside=bool(turns) and may_step_over)
+        if turn or not may_step_over or squashed_tip(commit) or len(below) > MAX_ORDINARY_COMMITS:
+            break
+    if not turns:
+        return Process(below[0], below[0], workflow.initial, (), ())
+    counted = tuple(turn for turn in reversed(turns) if not turn.resumes)
+    return Process(above[0] if above else turns[0].commit, below[0], turns[0].target, counted, tuple(above))
+
+
+def _require_start(oldest: Turn | None, endings: set[str], *, inside: bool) -> None:
+    if oldest.target not in endings if oldest else inside:
+        raise RepositoryError(
+            "this shallow clone lacks the commit where the process started",
+            "Deepen it with `git fetch --unshallow` or `git fetch --deepen=100`.",
+        )

@@ -1,0 +1,112 @@
+"""What landing does now: one decision, which `status` foretells and `land` plans."""
+
+from collections.abc import Iterator
+from typing import Literal, NamedTuple, assert_never
+
+from gtd.core import guards, hazards, plan, squash, steps, turns
+from gtd.core.plan import Move, Plan, Step
+from gtd.core.rest import Rest
+from gtd.core.routing import Advance, Attempt, Route, Unmatched, Wait, route
+from gtd.core.snapshot import HISTORY
+from gtd.core.squash import Squash
+from gtd.core.values import Usage
+from gtd.core.wording import rows
+from gtd.errors import Refusal
+from gtd.workflow.model import HUMAN
+
+
+class Decision(NamedTuple):
+    """A landing that no rule forbids."""
+
+    outcome: Literal["turn", "attempt", "squash", "rewind", "nothing"]
+    target: str
+    subject: str | None = None
+    settled: bool = False
+    squash: Squash | None = None
+
+
+def way_on(rest: Rest) -> Route:
+    """Route the pending changes from where the process rests."""
+    return route(rest.workflow, rest.process, rest.edges, rest.changes)
+
+
+def decide(rest: Rest, usage: Usage) -> Decision:
+    """Return what a landing does, or raise why it may not."""
+    state = rest.state
+    hazards.require_committable(rest)
+    if rest.snapshot.worktree.leftovers:
+        # As after the squash that was cut short, edits that it would have left pending are no new sketch.
+        return Decision("nothing", state.name, settled=bool(rest.changes) and not rest.under_way)
+    match way := way_on(rest):
+        case Wait(settled):
+            return Decision("nothing", state.name, settled=settled)
+        case Unmatched():
+            hazards.require_no_secret(rest, rest.changes)
+            raise _unmatched(rest)
+        case Advance() | Attempt():
+            return _decide_move(rest, way, usage)
+        case _:
+            assert_never(way)
+
+
+def plan_landing(rest: Rest, decision: Decision, usage: Usage) -> Plan:
+    """Return the steps that carry a decision out."""
+    if decision.outcome == "nothing":
+        return _plan_nothing(rest)
+    required = [*steps.prepare(rest), *(steps.check_file_now(rest) if decision.outcome != "attempt" else ())]
+    if decision.squash:
+        return Plan((*required, *squash.squash_steps(rest, decision.squash, usage)))
+    if decision.subject is None:
+        return Plan((*required, *_rewind(rest)))
+    by_hand = rest.state.kind != "script" and bool(rest.code(rest.changes, rest.file))
+    message = turns.message(decision.subject, turns.usage_trailers(usage))
+    required += steps.commit_all(rest, decision.subject, message, pre_commit=by_hand)
+    required.append(plan.Say(decision.subject, rows(rest.changes)))
+    return Plan(tuple(required), steps.window_after(rest, decision.target, decision.subject, rest.review_base))
+
+
+def _decide_move(rest: Rest, way: Advance | Attempt, usage: Usage) -> Decision:
+    state, initial = rest.state, rest.workflow.initial
+    target = rest.workflow.states[way.target]
+    edge = way.edge if isinstance(way, Advance) else None
+    finale = squash.decide(rest, target, edge, usage) if target.kind == "commit" else None
+    hazards.require_no_secret(rest, finale.entering if finale else rest.changes)
+    if edge:
+        guards.enforce(rest)
+    if finale:
+        return Decision("squash", initial, finale.subject, bool(finale.staying), finale)
+    if target.name == initial and not rest.changes and rest.process.tip.tree == rest.process.base.tree:
+        return Decision("rewind" if rest.under_way else "nothing", initial, settled=True)
+    subject = turns.subject(state.actor or HUMAN, state.name, target.name)
+    return Decision("turn" if edge else "attempt", target.name, subject)
+
+
+def _unmatched(rest: Rest) -> Refusal:
+    expected = rows([edge.pattern for edge in rest.edges]) or " nothing"
+    return Refusal(
+        "unmatched-changes",
+        f'no pattern of "{rest.state.name}" matches the pending changes:{rows(rest.changes)}\nIt expects:{expected}',
+        "Make a change that it expects, or undo these. `gtd next` says what is asked.",
+        [path for _, path in rest.changes],
+    )
+
+
+def _rewind(rest: Rest) -> Iterator[Step]:
+    base = rest.process.base.id
+    yield steps.move_branch(rest, ("gtd: rewind",), base, Move(HISTORY, rest.head.tip))
+    yield plan.Say(f"the process changed nothing, so it leaves no commit: back at {base[:7]}")
+
+
+def _plan_nothing(rest: Rest) -> Plan:
+    head, worktree = rest.head, rest.snapshot.worktree
+    say = plan.Say(f'nothing to do at "{rest.state.name}"')
+    if head.in_window:
+        return Plan((say,))
+    if worktree.leftovers:
+        say = plan.Say("finished tidying up after a script that was cut short", rows(worktree.leftovers))
+    tidy = (*steps.prepare(rest), steps.delete_refs(head.stale_refs)) if head.stale_refs else ()
+    if "reviewWindow" not in rest.state.flags or worktree.leftovers or rest.review_base == head.tip:
+        return Plan((*tidy, say))
+    state_dir = rest.chart.state_dir
+    window = (plan.Reveal(state_dir), plan.OpenWindow(rest.review_base, state_dir))
+    return Plan((*tidy, say), (plan.Expect(head, worktree.listing), *window))

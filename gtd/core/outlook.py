@@ -1,0 +1,119 @@
+"""What `next`, `status` and `log` say about a rest."""
+
+from collections.abc import Callable
+from typing import Literal
+
+from gtd.core import hazards, landing, memory, squash, steps
+from gtd.core.chart import render_setting
+from gtd.core.history import read_process
+from gtd.core.plan import CheckFile
+from gtd.core.rest import Rest
+from gtd.core.results import Beat, Log, LoggedTurn, Position, Status
+from gtd.core.routing import Advance, Attempt, is_stalled, retries_left
+from gtd.core.snapshot import HISTORY
+from gtd.core.turns import parse_turn
+from gtd.core.usage import by_model
+from gtd.core.values import Usage
+from gtd.errors import Refusal
+from gtd.workflow.model import HUMAN
+from gtd.workflow.patterns import Pattern
+
+
+def position(rest: Rest) -> Position:
+    """Describe where the process rests."""
+    state, process = rest.state, rest.process
+    prompts = {name for name, other in rest.workflow.states.items() if other.kind == "prompt"}
+    return Position(
+        state=state.name,
+        kind=state.kind,
+        actor=state.actor or HUMAN,
+        label=state.label,
+        model=(state.model and render_setting(state.model, rest.chart.vars, state.name)) or None,
+        memory=memory.memory_key(state, process),
+        file=rest.file,
+        mode=state.mode,
+        edges=rest.edges,
+        changes=rest.changes,
+        vars=rest.chart.vars,
+        state_dir=rest.chart.state_dir,
+        turns=process.turns,
+        agent_turns=sum(turn.source in prompts for turn in process.turns[bool(process.entry) :]),
+        usage=rest.usage(),
+        interrupted=bool(process.above),
+        tip=rest.head.tip,
+        head=rest.head.id,
+        branch=rest.head.branch,
+    )
+
+
+def beat(rest: Rest, log: str, validator: Callable[[CheckFile], str], *, retry: bool) -> Beat:
+    """Say what is to be done next; `validator` makes a script of the check on a prompt's file."""
+    state, where = rest.state, position(rest)
+    if refusal := hazards.interruption(rest):
+        return Beat("stalled", f"{str(refusal)[0].upper()}{str(refusal)[1:]}\n", where, log)
+    if rest.snapshot.worktree.leftovers:
+        return Beat("capture", "A script was cut short. Land once to finish tidying up after it.\n", where, log)
+    if not retry and is_stalled(rest.workflow, rest.process, landing.way_on(rest), rest.changes):
+        return Beat("stalled", _stall(rest), where, log)
+    content = rest.render(state.content)
+    if where.memory:
+        check = steps.check_file(rest)
+        session = memory.session(where.memory, state, rest.process, rest.workflow)
+        return Beat("prompt", content, where, log, session, check and validator(check), check and check.validate)
+    kind: Literal["script", "capture", "message"] = "script" if state.kind == "script" else "message"
+    return Beat("capture" if kind == "message" and rest.changes else kind, content, where, log)
+
+
+def status(rest: Rest) -> Status:
+    """Foretell the landing."""
+    where, way = position(rest), landing.way_on(rest)
+    patterns = [(edge.pattern, Pattern.parse(edge.pattern)) for edge in rest.edges]
+    fitted = tuple(next((text for text, pattern in patterns if pattern.fits(*change)), None) for change in rest.changes)
+    target = refusal = None
+    try:
+        decision = landing.decide(rest, Usage())
+        target = None if decision.outcome == "nothing" else decision.target
+    except Refusal as error:
+        refusal = error
+    edge = way.edge if isinstance(way, Advance) else None
+    declared = edge.target if edge else where.state
+    redirect = way.target if isinstance(way, Advance | Attempt) and way.target != declared else None
+    return Status(where, fitted, edge, target, redirect, refusal, retries_left(rest.state, rest.process))
+
+
+def log(rest: Rest) -> Log:
+    """List the process under way, or else the one that `history` retains."""
+    turns, last = rest.process.turns, Usage()
+    if not rest.under_way and (retained := rest.reader.ref(HISTORY)):
+        turns = read_process(rest.reader, retained, rest.workflow).turns
+        if record := squash.last_record(rest.reader):
+            last = record.usage
+    diffs = rest.reader.diffs([(turn.commit.parents[0], turn.commit.id) for turn in turns])
+    logged = tuple(map(LoggedTurn, turns, diffs))
+    return Log(rest.under_way, logged, by_model([*(turn.usage for turn in turns), last]))
+
+
+def stranded(rest: Rest) -> tuple[str, str] | None:
+    """Return the state of a process that this workflow cannot go on with, and why."""
+    if rest.process.state not in rest.workflow.states:
+        return rest.process.state, "which this workflow does not have"
+    # With an arrow, a subject is a turn's whoever its actor is.
+    turn = None if rest.under_way else parse_turn(rest.process.tip, None)
+    if (
+        turn
+        and turn.source != turn.target != rest.workflow.initial
+        and turn.actor not in rest.workflow.actors | {HUMAN}
+    ):
+        return turn.target, f'where the actor "{turn.actor}" took it, whom no state of this workflow declares'
+    return None
+
+
+def _stall(rest: Rest) -> str:
+    expected = ", ".join(edge.pattern for edge in rest.edges) or "nothing"
+    return (
+        f'Stalled at "{rest.state.name}": its last turn changed nothing, and landing again would only repeat it.\n'
+        f"It expects: {expected}\n"
+        "Make that change yourself and land it, have `gtd-loop --accept` try once more, "
+        "or end the process with `gtd abandon | bash`.\n"
+        "If doing nothing is a fair outcome here, give the state a `C` edge or a `retry` cap.\n"
+    )

@@ -1,0 +1,177 @@
+"""What a script is to do, as data. `gtd.shell` is the only implementation."""
+
+from enum import Enum
+from typing import NamedTuple
+
+from gtd.core.snapshot import Head
+
+
+class Built(Enum):
+    """A commit whose id is known only when the script runs."""
+
+    COMMIT = "commit"
+    MARKER = "marker"
+
+
+class Expect(NamedTuple):
+    """Refuse unless HEAD and git's status are as they were read."""
+
+    head: Head
+    listing: bytes
+
+
+class ExpectTurn(NamedTuple):
+    """Refuse unless HEAD is the turn that an earlier script was to make, with this status."""
+
+    parent: str
+    subject: str
+    branch: str | None
+    listing: bytes
+
+
+class CloseWindow(NamedTuple):
+    """As `Expect`, and return to the branch; if a later step fails, the window opens again."""
+
+    head: Head
+    listing: bytes
+    staged: tuple[str, ...]
+    """The new files that the reviewer staged."""
+
+
+class OpenWindow(NamedTuple):
+    """Detach HEAD at `base`, so that the work since then shows as uncommitted."""
+
+    base: str
+    state_dir: str
+
+
+class Reveal(NamedTuple):
+    """Make sure that a sparse checkout does not hide a directory."""
+
+    directory: str
+
+
+class CheckFile(NamedTuple):
+    """Format and validate a steering file, if it exists."""
+
+    file: str
+    format: str | None
+    validate: str | None
+    known_valid: bytes | None = None
+    """Content for which `validate` need not be run."""
+
+
+class StageAll(NamedTuple):
+    """Stage every change but the litter, and take the index for the tree."""
+
+    litter: tuple[str, ...]
+    pre_commit: bool
+
+
+class BuildTree(NamedTuple):
+    """Make a tree from `start`, with paths taken from the working tree and then others dropped."""
+
+    start: str
+    take: tuple[str, ...] = ()
+    drop: tuple[str, ...] = ()
+
+
+class BuildCommit(NamedTuple):
+    """Make `Built.COMMIT` of the tree. With `keep_line`, the message hooks run and may change all but that line."""
+
+    parent: str
+    message: str
+    keep_line: str | None = None
+
+
+class BuildMarker(NamedTuple):
+    """Make `Built.MARKER`: the last `BuildTree` before its drops, on top of the tip to be."""
+
+    tip: str | Built
+
+
+class Move(NamedTuple):
+    """Set a ref, or delete it if `to` is None, provided that it is at `expected`."""
+
+    ref: str
+    to: str | Built | None
+    expected: str | None = None
+
+
+class MoveRefs(NamedTuple):
+    """Make all of the moves or none; `reason` is for the reflog."""
+
+    reason: tuple[str | Built, ...]
+    moves: tuple[Move, ...]
+
+
+class Stage(NamedTuple):
+    """Set paths in the index to what the working tree holds."""
+
+    paths: tuple[str, ...]
+
+
+class Remove(NamedTuple):
+    """Take paths out of the index and the working tree."""
+
+    paths: tuple[str, ...]
+
+
+class Revive(NamedTuple):
+    """Set paths in the index and the working tree to what HEAD holds."""
+
+    paths: tuple[str, ...]
+
+
+class SwitchTree(NamedTuple):
+    """Take the index and a clean working tree from one commit to another, or only try whether that would work."""
+
+    source: str
+    target: str
+    trial: bool
+
+
+class ResetIndex(NamedTuple):
+    """Set the index to a commit."""
+
+    commit: str
+
+
+class QuitRevert(NamedTuple):
+    """Forget a `git revert --no-commit` whose result is being committed."""
+
+
+class Say(NamedTuple):
+    """Print a headline, and what follows it plainly."""
+
+    headline: str
+    details: str = ""
+
+
+Step = (
+    Expect
+    | ExpectTurn
+    | CloseWindow
+    | OpenWindow
+    | Reveal
+    | CheckFile
+    | StageAll
+    | BuildTree
+    | BuildCommit
+    | BuildMarker
+    | MoveRefs
+    | Stage
+    | Remove
+    | Revive
+    | SwitchTree
+    | ResetIndex
+    | QuitRevert
+    | Say
+)
+
+
+class Plan(NamedTuple):
+    """The steps that decide what lands, and those that only change what an editor shows."""
+
+    required: tuple[Step, ...]
+    optional: tuple[Step, ...] = ()

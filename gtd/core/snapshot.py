@@ -1,0 +1,103 @@
+"""All that the core knows of a repository: one frozen reading, and a few questions that it may ask."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, Protocol
+
+from gtd.core.values import Change, Commit
+
+HISTORY = "refs/worktree/gtd/history"
+REVIEW_HEAD = "refs/worktree/gtd/review-head"
+REVIEW_BASE = "refs/worktree/gtd/review-base"
+REVIEW_BRANCH = "refs/worktree/gtd/review-branch"
+WINDOW_REFS = (REVIEW_HEAD, REVIEW_BASE, REVIEW_BRANCH)
+# Exists from when a script moves the branch until the working tree has followed. It names a commit whose parent is
+# the new tip and whose tree is what the working tree held, which tells a killed script's leftovers from new edits.
+CHECKOUT = "refs/worktree/gtd/checkout"
+
+# The reflog message by which an open window is told from a checkout of the same commit.
+WINDOW_OPENED = "gtd: open the review window"
+
+
+class Head(NamedTuple):
+    """Where HEAD is, and the line of history that it stands for."""
+
+    id: str
+    tip: str
+    branch: str | None
+    stale_refs: tuple[str, ...]
+    """gtd's transient refs that exist; all are spent once a landing has moved the branch."""
+
+    @property
+    def in_window(self) -> bool:
+        return self.id != self.tip
+
+
+class Worktree(NamedTuple):
+    """How the working tree differs from the tip."""
+
+    changes: tuple[Change, ...]
+    untracked: frozenset[str]
+    """The added paths that nobody has staged."""
+    litter: tuple[str, ...]
+    """What file managers drop: no change, and never committed."""
+    leftovers: tuple[Change, ...]
+    """Differences that are nobody's edit: a script was killed before it had brought the tree up to date."""
+    conflicts: tuple[str, ...]
+    listing: bytes
+    """Git's status output, for a script to tell that it is the same."""
+
+
+class Snapshot(NamedTuple):
+    """A repository at one moment."""
+
+    head: Head
+    worktree: Worktree
+    operation: str | None
+    """The git command that is unfinished, such as `rebase`."""
+    reverting: bool
+
+
+class IgnoreRule(NamedTuple):
+    """The line of an ignore file that hides a path."""
+
+    path: str
+    pattern: str
+    origin: str
+
+
+class Reader(Protocol):
+    """What only some decisions need; nothing here writes."""
+
+    @property
+    def shallow(self) -> bool: ...
+
+    def commits(self, tip: str) -> Iterator[Commit]:
+        """Yield the first-parent line from `tip` down, reading no further than is consumed."""
+
+    def ref(self, name: str) -> str | None: ...
+
+    def reflog(self, name: str, count: int) -> Sequence[str]:
+        """Return the newest messages in the log of a ref that exists, newest first."""
+
+    def resolve(self, commitish: str) -> str | None: ...
+
+    def is_ancestor(self, ancestor: str, commit: str) -> bool: ...
+
+    def is_pushed(self, commit: str) -> bool: ...
+
+    def diffs(self, pairs: Sequence[tuple[str, str]]) -> Sequence[tuple[Change, ...]]:
+        """Return what changes from the first commit of each pair to the second."""
+
+    def differences(self, commit: str) -> tuple[Change, ...]:
+        """Return how the working tree differs from any commit."""
+
+    def committed(self, commit: str, path: str) -> bytes | None: ...
+
+    def names(self, commit: str, directory: str) -> Sequence[str]: ...
+
+    def file(self, path: str) -> bytes | None:
+        """Return a file of the working tree, up to just over the size limit; it is an error if it lies outside."""
+
+    def is_link(self, path: str) -> bool: ...
+
+    def ignore_rules(self, paths: Sequence[str]) -> Sequence[IgnoreRule]: ...

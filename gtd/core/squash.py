@@ -1,0 +1,105 @@
+"""Turning a process into one commit."""
+
+import posixpath
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from gtd.core import plan, steps, turns
+from gtd.core.plan import Built, Move, Step
+from gtd.core.rest import Rest, cost_names
+from gtd.core.snapshot import HISTORY, Reader
+from gtd.core.values import Change, Usage
+from gtd.core.wording import rows
+from gtd.errors import Refusal
+from gtd.workflow.model import Edge, State
+from gtd.workflow.patterns import Pattern
+
+_REASON = "gtd: squash into "
+
+
+class Squash(NamedTuple):
+    """The message, and the fate of each pending change and of the files that the process added for itself."""
+
+    message: str
+    entering: tuple[Change, ...]
+    consumed: tuple[Change, ...]
+    staying: tuple[Change, ...]
+    dropped: tuple[str, ...]
+
+    @property
+    def subject(self) -> str:
+        return self.message.partition("\n")[0]
+
+
+class Record(NamedTuple):
+    """What the log of `history` knows of a squash beyond what its message does."""
+
+    commit: str
+    usage: Usage
+
+
+def decide(rest: Rest, finale: State, edge: Edge | None, usage: Usage) -> Squash:
+    """Render the message and sort the changes."""
+    message, sources = _message(rest, finale, usage)
+    made = {path: status for status, path in rest.diff(rest.process.base.id, rest.head.tip)}
+    entering, consumed, staying = [], [], []
+    for change in rest.changes:
+        status, path = change
+        is_new = made.get(path, status) == "A"
+        # A sketch of the next change is the person's, even where it lies among gtd's files.
+        is_sketch = path == rest.sketch_file != rest.file and path not in sources and status != "D"
+        if is_sketch and is_new:
+            staying.append(change)
+        elif is_new and (rest.in_state_dir(path) or path == rest.file or path in sources):
+            consumed.append(change)
+        elif edge and Pattern.parse(edge.pattern).fits(status, path):
+            entering.append(change)
+        else:
+            staying.append(change)
+    plumbing = (path for path, status in made.items() if status == "A" and rest.in_state_dir(path))
+    dropped = sorted({*plumbing, *(path for _, path in consumed)})
+    return Squash(message, tuple(entering), tuple(consumed), tuple(staying), tuple(dropped))
+
+
+def squash_steps(rest: Rest, squash: Squash, usage: Usage) -> Iterator[Step]:
+    """Build the commit, with all that can fail, before the branch moves."""
+    tip, process = rest.head.tip, rest.process
+    entering = tuple(path for _, path in squash.entering)
+    kept = {path for _, path in squash.staying}
+    yield plan.BuildTree(process.tip.tree, (*entering, *(path for _, path in squash.consumed)), squash.dropped)
+    yield plan.BuildCommit(
+        process.base.id, turns.message(squash.message, [(turns.HISTORY, tip)]), f"{turns.HISTORY}: {tip}"
+    )
+    if entering:
+        yield plan.Stage(entering)
+    spent = "".join(f" {key}: {value}" for key, value in turns.usage_trailers(usage))
+    discard = tuple(path for path in squash.dropped if path not in kept)
+    yield from steps.move_and_discard(rest, (_REASON, Built.COMMIT, spent), discard, Move(HISTORY, tip))
+    details = f"\nLeft uncommitted:{rows(squash.staying)}" if squash.staying else ""
+    if process.turns and rest.reader.is_pushed(process.turns[0].commit.id):
+        details += "\nIts turns were already pushed, so the next push must be forced: git push --force-with-lease"
+    yield plan.Say(f"squashed into one commit: {squash.subject[:200]}", details)
+
+
+def last_record(reader: Reader) -> Record | None:
+    """Return the squash that set `history`, if one did and the ref's log is still there."""
+    reason = next(iter(reader.reflog(HISTORY, 1)), "")
+    if not reason.startswith(_REASON):
+        return None
+    text = reason.removeprefix(_REASON).replace(" Gtd-", "\nGtd-")
+    return Record(text.partition("\n")[0], turns.parse_usage(dict(turns.parse_trailers(text))))
+
+
+def _message(rest: Rest, finale: State, usage: Usage) -> tuple[str, set[str]]:
+    texts: dict[str, str] = {}
+
+    def read(path: str) -> str:
+        return texts.setdefault(posixpath.normpath(path), rest.require(path))
+
+    message = rest.render(finale.content, finale, read=read, **cost_names(rest.usage(usage))).strip()
+    written = {rest.file, *(path for _, path in rest.changes)}
+    if blank := [path for path, text in texts.items() if path in written and not text.strip()]:
+        raise Refusal("empty-message", f"{blank[0]} is empty", "Write the commit message there.", blank)
+    if not message:
+        raise Refusal("empty-message", f'the commit message of "{finale.name}" is empty')
+    return message, set(texts)

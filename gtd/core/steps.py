@@ -1,0 +1,98 @@
+"""The sequences of steps that plans share. All keep one order: check, build, move the refs at once, tidy up."""
+
+import os
+from collections.abc import Iterable, Iterator
+
+from gtd import steering
+from gtd.core import plan
+from gtd.core.plan import Built, Move, Step
+from gtd.core.rest import Rest
+from gtd.core.snapshot import CHECKOUT
+from gtd.errors import RepositoryError
+from gtd.text import decode
+
+
+def prepare(rest: Rest) -> Iterator[Step]:
+    """Make sure that nothing has moved, leave the window, and finish what a killed script left."""
+    worktree = rest.snapshot.worktree
+    if rest.head.in_window:
+        added = (path for status, path in rest.changes if status == "A")
+        yield plan.CloseWindow(rest.head, worktree.listing, tuple(p for p in added if p not in worktree.untracked))
+    else:
+        yield plan.Expect(rest.head, worktree.listing)
+    if unwanted := tuple(path for status, path in worktree.leftovers if status == "A"):
+        yield plan.Remove(unwanted)
+    if outdated := tuple(path for status, path in worktree.leftovers if status != "A"):
+        yield plan.Revive(outdated)
+
+
+def move_branch(rest: Rest, reason: tuple[str | Built, ...], to: str | Built, *others: Move) -> Step:
+    """Move the branch from the tip that was read, in one transaction with gtd's own refs."""
+    spent = (Move(ref, None) for ref in rest.head.stale_refs if all(ref != other.ref for other in others))
+    return plan.MoveRefs(reason, (Move(rest.head.branch or "HEAD", to, rest.head.tip), *others, *spent))
+
+
+def delete_refs(refs: Iterable[str]) -> Step:
+    return plan.MoveRefs(("gtd: tidy up",), tuple(Move(ref, None) for ref in refs))
+
+
+def commit_all(rest: Rest, subject: str, message: str, *, pre_commit: bool) -> Iterator[Step]:
+    """Commit the pending changes as a turn."""
+    yield plan.Reveal(rest.chart.state_dir)
+    if rest.changes:
+        yield plan.StageAll(rest.snapshot.worktree.litter, pre_commit)
+    else:
+        yield plan.BuildTree(rest.process.tip.tree)
+    yield plan.BuildCommit(rest.head.tip, message)
+    if rest.snapshot.reverting:
+        yield plan.QuitRevert()
+    yield move_branch(rest, (subject,), Built.COMMIT)
+
+
+def move_and_discard(
+    rest: Rest, reason: tuple[str | Built, ...], discard: tuple[str, ...], *others: Move
+) -> Iterator[Step]:
+    """Move the branch to the built commit, and only then remove the files that it leaves out."""
+    if not discard:
+        yield move_branch(rest, reason, Built.COMMIT, *others)
+        return
+    yield plan.BuildMarker(Built.COMMIT)
+    yield move_branch(rest, reason, Built.COMMIT, Move(CHECKOUT, Built.MARKER), *others)
+    yield plan.Remove(discard)
+    yield delete_refs([CHECKOUT])
+
+
+def window_after(rest: Rest, target: str, subject: str, base: str) -> tuple[Step, ...]:
+    """Open the window once a turn has committed everything, if its target asks for one."""
+    flags = rest.workflow.states[target].flags
+    if "reviewWindow" not in flags or "reviewBase" in flags:
+        return ()
+    litter = b"".join(b"?? %s\0" % path for path in sorted(map(os.fsencode, rest.snapshot.worktree.litter)))
+    landed = plan.ExpectTurn(rest.head.tip, subject, rest.head.branch, litter)
+    return landed, plan.OpenWindow(base, rest.chart.state_dir)
+
+
+def check_file(rest: Rest) -> plan.CheckFile | None:
+    """Return the formatting and validation of the state's file, if its mode has any."""
+    mode = rest.workflow.modes.get(rest.state.mode or "")
+    if not rest.file or not mode or not (mode.format or mode.validate):
+        return None
+    return plan.CheckFile(
+        rest.file, mode.format and rest.render(mode.format), mode.validate and rest.render(mode.validate)
+    )
+
+
+def check_file_now(rest: Rest) -> Iterator[Step]:
+    """As `check_file`, but sparing the script a `gtd check` process for content that passes here."""
+    if not (check := check_file(rest)) or rest.deletes(check.file):
+        return
+    mode = rest.state.mode or ""
+    data = rest.reader.file(check.file) if rest.workflow.modes[mode].builtin else None
+    yield check._replace(known_valid=data) if data is not None and _passes(mode, data) else check
+
+
+def _passes(mode: str, data: bytes) -> bool:
+    try:
+        return not steering.check(mode, decode(data, mode))
+    except RepositoryError:
+        return False  # The script's own check will say why.

@@ -1,0 +1,104 @@
+"""Ending a process early, and bringing back one that was squashed or abandoned."""
+
+from collections.abc import Iterator
+
+from gtd.core import hazards, plan, squash, steps, turns
+from gtd.core.history import Process, read_process
+from gtd.core.plan import Built, Move, Plan, Step
+from gtd.core.rest import Rest
+from gtd.core.snapshot import CHECKOUT, HISTORY
+from gtd.core.wording import restore_command, rows
+from gtd.errors import Refusal
+from gtd.workflow.model import HUMAN
+
+
+def plan_abandon(rest: Rest) -> Plan:
+    """End the process, in whatever state it rests, and keep its work."""
+    if not rest.under_way:
+        return Plan((plan.Say("no process is under way, so there is nothing to abandon"),))
+    if rest.snapshot.operation:
+        hazards.require_settled_git(rest)
+    return Plan((*steps.prepare(rest), *(_close(rest) if rest.process.above else _rewind(rest))))
+
+
+def retained(rest: Rest) -> Process:
+    """Return the process that `restore` would bring back, or raise why it may not."""
+    hazards.require_settled_git(rest)
+    if not (tip := rest.reader.ref(HISTORY)):
+        raise Refusal("cannot-restore", "there is no retained history: no squash or abandon has left any here")
+    if rest.changes:
+        raise Refusal(
+            "cannot-restore",
+            f"restoring would overwrite uncommitted changes:{rows(rest.changes)}",
+            "Set them aside with `git stash --include-untracked` first.",
+        )
+    process = read_process(rest.reader, tip, rest.workflow)
+    if rest.head.tip != process.base.id and not _is_squash_of(rest, process):
+        raise Refusal(
+            "cannot-restore",
+            "HEAD has moved or was amended since the squash or abandon, and restoring would drop that",
+            f"To look at the retained turns, give them a branch:\n  git branch retained {tip}",
+        )
+    return process
+
+
+def plan_restore(rest: Rest, process: Process) -> Plan:
+    """Go back to the retained tip."""
+    source, target = rest.head.tip, process.tip.id
+    moves = (Move(HISTORY, None, target), Move(CHECKOUT, Built.MARKER))
+    return Plan(
+        (
+            *steps.prepare(rest),
+            plan.SwitchTree(source, target, trial=True),
+            plan.BuildTree(rest.process.tip.tree),
+            plan.BuildMarker(target),
+            steps.move_branch(rest, ("gtd: restore",), target, *moves),
+            plan.SwitchTree(source, target, trial=False),
+            steps.delete_refs([CHECKOUT]),
+            plan.Say(f'restored the process at "{process.state}": HEAD went from {source[:7]} to {target[:7]}'),
+        )
+    )
+
+
+def _is_squash_of(rest: Rest, process: Process) -> bool:
+    head = rest.process.tip
+    if turns.squashed_tip(head) != process.tip.id or head.parents != (process.base.id,):
+        return False
+    if record := squash.last_record(rest.reader):
+        return record.commit == head.id
+    # With no log to say which commit the squash was, it is enough that it holds nothing that the turns lack.
+    return all(status == "D" and rest.in_state_dir(path) for status, path in rest.diff(process.tip.id, head.id))
+
+
+def _rewind(rest: Rest) -> Iterator[Step]:
+    base = rest.process.base.id
+    yield steps.move_branch(rest, ("gtd: abandon",), base, Move(HISTORY, rest.head.tip))
+    yield plan.ResetIndex(base)
+    details = f"\nHEAD is back at {base[:7]}, with what the process made left uncommitted.{_lost_sketch(rest)}"
+    yield plan.Say(f'abandoned the process at "{rest.process.state}"', details)
+
+
+def _lost_sketch(rest: Rest) -> str:
+    if not rest.process.turns:
+        return ""
+    base, first = rest.process.base.id, rest.process.turns[0].commit.id
+    sketched, since = rest.reader.diffs([(base, first), (first, rest.head.tip)])
+    altered = {path for _, path in (*since, *rest.changes)}
+    if not (paths := [path for _, path in sketched if path in altered]):
+        return ""
+    return f"\nYour sketch is no longer in the tree. To bring it back:\n  {restore_command(first, paths, base)}"
+
+
+def _close(rest: Rest) -> Iterator[Step]:
+    # Rewinding would take the ordinary commits off the branch.
+    process = rest.process
+    made = rest.diff(process.base.id, process.above[-1].parents[0])
+    plumbing = tuple(path for status, path in made if status == "A" and rest.in_state_dir(path))
+    edited = {path for _, path in rest.changes}
+    subject = turns.subject(HUMAN, process.state, rest.workflow.initial)
+    yield plan.BuildTree(process.tip.tree, drop=plumbing)
+    yield plan.BuildCommit(process.tip.id, turns.message(subject, ()))
+    yield from steps.move_and_discard(rest, (subject,), tuple(path for path in plumbing if path not in edited))
+    yield plan.Say(
+        f'abandoned the process at "{process.state}"', f"\nEvery commit stays on the branch.{_lost_sketch(rest)}"
+    )

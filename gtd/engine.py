@@ -1,0 +1,148 @@
+"""The library's front door."""
+
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+from gtd.core import entry, landing, outlook, steps, turns, undo
+from gtd.core.chart import draw
+from gtd.core.plan import CheckFile, Plan
+from gtd.core.rest import Rest
+from gtd.core.results import Abandonment, Beat, Chart, Entry, Landing, Log, Restoration, Scripts, Status, Validation
+from gtd.core.usage import checked
+from gtd.core.values import Usage
+from gtd.git.repository import Repository, find_place
+from gtd.loaded import Loaded
+from gtd.shell.script import script, scripts
+from gtd.workflow import variables
+from gtd.workflow.model import HUMAN, Config
+
+
+class Engine:
+    """Decides what happens next in one worktree. It never writes: changes come back as scripts to run.
+
+    Every call reads the repository afresh. Use an engine from one thread at a time.
+    """
+
+    def __init__(
+        self, path: str | os.PathLike[str] = ".", env: Mapping[str, str] | None = None, *, one_shot: bool = False
+    ) -> None:
+        """Find the worktree around `path`; `one_shot` starts sooner and is slower when called again and again."""
+        self._env = dict(os.environ if env is None else env)
+        self._repository = Repository(Path(path).absolute(), self._env, in_process=not one_shot)
+        self.root, self.git_dir, self.common_dir = self._repository.place
+        self._loaded: Loaded | None = None
+
+    def config(self) -> Config:
+        """Return the config as its files are now."""
+        return self._load().config
+
+    def chart(self) -> Chart:
+        """Return the workflow with the vars of the process under way applied."""
+        with self._repository.reading() as reading:
+            loaded = self._load()
+            return loaded.chart(reading, loaded.process(reading, reading.head.tip), None)
+
+    def next(self, *, retry: bool = False) -> Beat:
+        """Return the next thing to do; with `retry`, a beat that stalled is given once more."""
+        with self._rest() as rest:
+            log = self._env.get("GTD_LOOP_LOG") or str(self._relative(self.git_dir) / "gtd-loop.log")
+            return outlook.beat(rest, log, lambda check: _validator(rest, check), retry=retry)
+
+    def status(self) -> Status:
+        """Return where the process rests and what a landing would do."""
+        with self._rest() as rest:
+            return outlook.status(rest)
+
+    def log(self) -> Log:
+        """Return the turns of the process under way, or else of the last retained one."""
+        with self._rest() as rest:
+            return outlook.log(rest)
+
+    def stranded(self) -> tuple[str, str] | None:
+        """Return the state of a process under way that the workflow cannot go on with, and the reason."""
+        with self._rest() as rest:
+            return outlook.stranded(rest)
+
+    def validate(self) -> Validation:
+        """Return the script that formats and checks the resting state's file."""
+        with self._rest() as rest:
+            check = steps.check_file(rest)
+            return Validation(rest.state.name, rest.file, rest.state.mode, _validator(rest, check) if check else "")
+
+    def land(self, usage: Usage | None = None) -> Landing:
+        """Decide what the pending changes come to, recording `usage` on the turn."""
+        usage = checked(usage or Usage())
+        with self._rest() as rest:
+            decision = landing.decide(rest, usage)
+            made = _scripts(rest, landing.plan_landing(rest, decision, usage))
+            outcome, target, subject, settled, _ = decision
+            where = outlook.position(rest)
+            return Landing(where.state, outcome, target, subject, rest.changes, usage, settled, made, where)
+
+    def enter(self, state: str, variables: Mapping[str, str] | None = None) -> Entry:
+        """Start a process at `state`, with vars that hold until it ends."""
+        variables = variables or {}
+        target = entry.check_arguments(self.config().workflow, state, variables)
+        with self._rest(variables) as rest:
+            made = _scripts(rest, entry.plan_entry(rest, target, variables))
+            return Entry(state, turns.subject(HUMAN, state, state), made)
+
+    def resume(self) -> Entry:
+        """Go on with a process that ordinary commits interrupted."""
+        with self._rest() as rest:
+            state = rest.process.state
+            return Entry(state, turns.subject(HUMAN, state, state), _scripts(rest, entry.plan_resume(rest)))
+
+    def abandon(self) -> Abandonment:
+        """End the process under way, keeping its work."""
+        with self._rest() as rest:
+            process = rest.process
+            source = process.state if rest.under_way else None
+            head = process.base.id if rest.under_way and not process.above else None
+            return Abandonment(rest.workflow.initial, source, head, _scripts(rest, undo.plan_abandon(rest)))
+
+    def restore(self) -> Restoration:
+        """Undo the last squash or abandon."""
+        with self._rest() as rest:
+            process = undo.retained(rest)
+            return Restoration(
+                process.state, rest.head.tip, process.tip.id, _scripts(rest, undo.plan_restore(rest, process))
+            )
+
+    @contextmanager
+    def _rest(self, entry_vars: Mapping[str, str] | None = None) -> Iterator[Rest]:
+        # The snapshot comes last, so that git works on it while the rest is done.
+        with self._repository.reading() as reading:
+            loaded = self._load()
+            process = loaded.process(reading, reading.head.tip)
+            chart = loaded.chart(reading, process, entry_vars)
+            yield Rest(chart, process, reading.snapshot(), reading, loaded.own_files)
+
+    def _load(self) -> Loaded:
+        if self._loaded is None or self._loaded.is_outdated():
+            self._loaded = Loaded(self.root, self._env)
+        return self._loaded
+
+    def _relative(self, path: Path) -> Path:
+        return path.relative_to(self.root) if path.is_relative_to(self.root) else path
+
+
+def chart(directory: Path, env: Mapping[str, str]) -> Chart:
+    """Return the workflow that holds in a directory, in a repository or not, with no process's vars applied."""
+    from gtd.workflow import config, detection
+
+    place = find_place(directory, env)
+    home = place.root if place else directory
+    workflow = config.load(home, env, place and place.root).workflow
+    files = detection.DirectoryFiles(home)
+    return draw(workflow, variables.resolve(workflow, {}, env, lambda: detection.detect_test_command(files)))
+
+
+def _scripts(rest: Rest, plan: Plan) -> Scripts:
+    return scripts(plan, len(rest.head.tip))
+
+
+def _validator(rest: Rest, check: CheckFile) -> str:
+    return script([check], len(rest.head.tip))

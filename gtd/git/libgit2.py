@@ -1,0 +1,74 @@
+"""Refs, commits and blobs in process, for hosts that live long enough to repay the import."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import pygit2
+
+from gtd.core.values import Commit
+from gtd.errors import RepositoryError
+
+
+class Libgit2Store:
+    """A `Store` for the repositories that libgit2 reads just as git does."""
+
+    def __init__(self, repository: pygit2.Repository) -> None:
+        self._repository = repository
+
+    @classmethod
+    def open(cls, git_dir: Path) -> "Libgit2Store | None":
+        """Return None where only git will do."""
+        try:
+            repository = pygit2.Repository(str(git_dir), pygit2.enums.RepositoryOpenFlag.NO_SEARCH)
+            # Libgit2 fetches no missing object, and does not notice when a clone is deepened.
+            partial = any(entry.name.endswith((".promisor", ".partialclone")) for entry in repository.config)
+            return None if partial or repository.is_shallow else cls(repository)
+        except (pygit2.GitError, OSError, ValueError):
+            return None
+
+    def ref(self, name: str) -> str | None:
+        with _reading(name):
+            try:
+                return str(self._repository.lookup_reference(name).resolve().target)
+            except KeyError:
+                return None
+
+    def symbolic_ref(self, name: str) -> str | None:
+        with _reading(name):
+            found = self._repository.references.get(name)
+            target = None if found is None else found.raw_target
+        return os.fsdecode(target) if isinstance(target, bytes) else None
+
+    def commits(self, tip: str) -> Iterator[Commit]:
+        below: tuple[str, ...] = (tip,)
+        with _reading(tip):
+            while below:
+                commit = self._repository[below[0]].peel(pygit2.Commit)
+                below = tuple(map(str, commit.parent_ids))
+                yield Commit(str(commit.id), str(commit.tree_id), below, commit.author.time, commit.message)
+
+    def blob(self, commit: str, path: str) -> bytes | None:
+        with _reading(path):
+            found = self._entry(commit, path)
+            return found.data if isinstance(found, pygit2.Blob) else None
+
+    def names(self, commit: str, directory: str) -> Sequence[str]:
+        with _reading(directory):
+            found = self._entry(commit, directory)
+            return [os.fsdecode(entry.raw_name or b"") for entry in found] if isinstance(found, pygit2.Tree) else ()
+
+    def _entry(self, commit: str, path: str) -> pygit2.Object | None:
+        tree = self._repository[commit].peel(pygit2.Tree)
+        if not path:
+            return tree
+        return tree[path] if path in tree else None  # noqa: SIM401 - a tree has no `get`
+
+
+@contextmanager
+def _reading(what: str) -> Iterator[None]:
+    try:
+        yield
+    except (pygit2.GitError, KeyError, OSError, ValueError) as error:
+        raise RepositoryError(f"cannot read {what} from the repository: {error}") from error

@@ -1,0 +1,157 @@
+"""One reading of a repository: its snapshot, and the core's `Reader`."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack
+from pathlib import Path
+from typing import NamedTuple
+
+from gtd.core.snapshot import CHECKOUT, IgnoreRule, Snapshot, Worktree
+from gtd.core.values import Change, Commit
+from gtd.errors import RepositoryError
+from gtd.git import worktree
+from gtd.git.command import Git, fields
+from gtd.git.head import read_head
+from gtd.git.store import Store
+from gtd.text import printable, read_file
+
+_OPERATIONS = {
+    "rebase-merge": "rebase",
+    "rebase-apply/applying": "am",
+    "rebase-apply": "rebase",
+    "MERGE_HEAD": "merge",
+    "BISECT_LOG": "bisect",
+    "sequencer": "cherry-pick",
+}
+
+
+class Place(NamedTuple):
+    """The directories of a worktree."""
+
+    root: Path
+    git_dir: Path
+    common_dir: Path
+
+
+class Reading:
+    """Knows HEAD at once; git works on the status meanwhile, until `snapshot` asks for it."""
+
+    def __init__(self, place: Place, git: Git, store: Store, stack: ExitStack) -> None:
+        self._place = place
+        self._git = git
+        self._store = store
+        self._status = stack.enter_context(git.start(*worktree.STATUS))
+        self.head = read_head(store, self.reflog)
+        if self.head.in_window:
+            self._status.process.kill()
+
+    def snapshot(self) -> Snapshot:
+        git_dir = self._place.git_dir
+        operation = next((name for file, name in _OPERATIONS.items() if os.path.exists(f"{git_dir}/{file}")), None)
+        operation = operation or (self.ref("CHERRY_PICK_HEAD") and "cherry-pick")
+        reverting = self.ref("REVERT_HEAD") is not None
+        pending = self._in_window() if self.head.in_window else self._without_leftovers(self._on_tip())
+        return Snapshot(self.head, pending, operation, reverting)
+
+    @property
+    def shallow(self) -> bool:
+        return (self._place.common_dir / "shallow").exists()
+
+    def commits(self, tip: str) -> Iterator[Commit]:
+        return self._store.commits(tip)
+
+    def ref(self, name: str) -> str | None:
+        return self._store.ref(name)
+
+    def committed(self, commit: str, path: str) -> bytes | None:
+        return self._store.blob(commit, path)
+
+    def names(self, commit: str, directory: str) -> Sequence[str]:
+        return self._store.names(commit, directory)
+
+    def reflog(self, name: str, count: int) -> Sequence[str]:
+        shape = ("--no-show-signature", "-z", "--format=%gs")
+        return fields(self._git.run("log", "--walk-reflogs", f"--max-count={count}", *shape, name, "--"))
+
+    def resolve(self, commitish: str) -> str | None:
+        found = self._git.run(
+            "rev-parse", "-q", "--verify", "--end-of-options", f"{commitish}^{{commit}}", accept=(0, 1, 128)
+        )
+        return found.decode().strip() if found[:1].isalnum() else None
+
+    def is_ancestor(self, ancestor: str, commit: str) -> bool:
+        return self._git.line("merge-base", ancestor, commit) == ancestor
+
+    def is_pushed(self, commit: str) -> bool:
+        return not self._git.run("rev-list", "--max-count=1", commit, "--not", "--remotes", "--")
+
+    def diffs(self, pairs: Sequence[tuple[str, str]]) -> Sequence[tuple[Change, ...]]:
+        requests = "".join(f"{after} {before}\n" for before, after in pairs).encode()
+        shape = ("-r", "-z", "--always", "--name-status", "--no-renames", "--ignore-submodules=none")
+        words = iter(fields(self._git.run("diff-tree", "--stdin", *shape, stdin=requests)))
+        diffs: list[list[Change]] = []
+        for word in words:
+            if len(word) > 1:  # The commit's id, which comes before its changes.
+                diffs.append([])
+            else:
+                diffs[-1].append(Change("A" if word == "A" else "D" if word == "D" else "M", next(words)))
+        if len(diffs) != len(pairs):
+            raise RepositoryError("git diff-tree could not read a commit of the process")
+        return [tuple(changes) for changes in diffs]
+
+    def differences(self, commit: str) -> tuple[Change, ...]:
+        return worktree.against_index(self._status_against(commit), []).changes
+
+    def file(self, path: str) -> bytes | None:
+        root = self._place.root
+        real = Path(os.path.realpath(root / path))
+        if not real.is_relative_to(root) or ".git" in map(str.lower, real.relative_to(root).parts):
+            raise RepositoryError(
+                f"{printable(path)} lies outside the repository's working tree, so gtd does not read it"
+            )
+        return read_file(real)
+
+    def is_link(self, path: str) -> bool:
+        return (self._place.root / path).is_symlink()
+
+    def ignore_rules(self, paths: Sequence[str]) -> Sequence[IgnoreRule]:
+        # A leading colon would be taken for pathspec magic.
+        requests = os.fsencode("".join(f"./{path}\0" for path in paths))
+        found = fields(
+            self._git.run("check-ignore", "--no-index", "-v", "-z", "--stdin", stdin=requests, accept=(0, 1))
+        )
+        return [
+            IgnoreRule(path.removeprefix("./"), pattern, f"{source}:{line}")
+            for source, line, pattern, path in zip(*[iter(found)] * 4, strict=True)
+            if not pattern.startswith("!")
+        ]
+
+    def _scratch(self) -> AbstractContextManager[Git]:
+        index = self._git.env.get("GIT_INDEX_FILE") or self._place.git_dir / "index"
+        return worktree.scratch_git(self._git, self._place.root / index, self._place.common_dir / "objects")
+
+    def _status_against(self, commit: str) -> bytes:
+        with self._scratch() as scratch:
+            return worktree.status_against(scratch, commit)
+
+    def _on_tip(self) -> Worktree:
+        return worktree.against_head(self._status.output(), lambda: self._status_against(self.head.tip))
+
+    def _in_window(self) -> Worktree:
+        base, tip = self.head.id, self.head.tip
+        with self._scratch() as scratch:
+            added = fields(scratch.run("diff-index", "--cached", "--diff-filter=A", "--name-only", "-z", tip, "--"))
+            listing = worktree.status_against(scratch, tip)
+        # What the base has is in the index because the window put it there, not because the reviewer did.
+        present = (path for path in added if os.path.lexists(self._place.root / path))
+        return worktree.against_index(listing, [path for path in present if self.committed(base, path) is None])
+
+    def _without_leftovers(self, pending: Worktree) -> Worktree:
+        marker = self.ref(CHECKOUT) if CHECKOUT in self.head.stale_refs else None
+        if not marker or next(self.commits(marker)).parents != (self.head.tip,):
+            return pending
+        edited = {path for _, path in self.differences(marker)}
+        return pending._replace(
+            changes=tuple(change for change in pending.changes if change.path in edited),
+            leftovers=tuple(change for change in pending.changes if change.path not in edited),
+        )

@@ -1,0 +1,101 @@
+"""Each step of a plan as calls of the functions in `lib/`."""
+
+import hashlib
+from collections.abc import Iterator
+from typing import NamedTuple, assert_never
+
+from gtd.core import plan
+from gtd.core.plan import Built, Move, Step
+from gtd.core.snapshot import WINDOW_OPENED
+from gtd.text import printable, quote
+
+
+class Call(NamedTuple):
+    """A line of bash, and the file of `lib/` that defines what it calls."""
+
+    library: str | None
+    line: str
+
+
+def calls(step: Step, id_length: int) -> Iterator[Call]:  # noqa: C901 - one flat case for each step
+    """Yield the lines that carry out a step."""
+    match step:
+        case plan.Expect(head, listing):
+            yield _call("expect", "locate")
+            yield _call("expect", "expect_head", head.id, head.branch or "HEAD")
+            yield _call("expect", "expect_status", _blob_id(listing, id_length))
+        case plan.ExpectTurn(parent, subject, branch, listing):
+            yield _call("expect", "locate")
+            yield _call("expect_turn", "expect_turn", parent, subject, branch or "HEAD")
+            yield _call("expect", "expect_status", _blob_id(listing, id_length))
+        case plan.CloseWindow(head, listing, staged):
+            yield _call("expect", "locate")
+            yield _call("expect", "expect_head", head.id, "HEAD")
+            expected = (head.tip, head.branch or "HEAD", _blob_id(listing, id_length))
+            yield _call("close_window", "close_window", *expected, WINDOW_OPENED, *staged)
+        case plan.OpenWindow(base, state_dir):
+            yield _call("open_window", "open_window", base, state_dir, WINDOW_OPENED)
+        case plan.Reveal(directory):
+            yield _call("reveal", "reveal", directory)
+        case plan.CheckFile(file, formatter, validator, known_valid):
+            valid = "" if known_valid is None else _blob_id(known_valid, id_length)
+            yield _call("check_file", "check_file", file, formatter or "", validator or "", valid)
+        case plan.StageAll(litter, pre_commit):
+            yield _call("stage", "stage_all", *litter)
+            if pre_commit:
+                yield _call("pre_commit", "pre_commit")
+        case plan.BuildTree():
+            yield from _build_tree(step)
+        case plan.BuildCommit(parent, message, None):
+            yield _call("commit", "build_commit", parent, message)
+        case plan.BuildCommit(parent, message, line):
+            yield _call("message_hooks", "build_commit_with_hooks", parent, message, line or "")
+        case plan.BuildMarker(tip):
+            yield Call(None, f"marker=$(git commit-tree --no-gpg-sign -m 'gtd: checkout' -p {_word(tip)} \"$whole\")")
+        case plan.MoveRefs(reason, moves):
+            yield Call("refs", " ".join(["move_refs", _word(*reason), *map(_move, moves)]))
+        case plan.Stage(paths):
+            yield _call("paths", "with_index", "update_index", "--remove", *paths)
+        case plan.Remove(paths):
+            yield _call("remove", "remove", *paths)
+        case plan.Revive(paths):
+            yield _call("revive", "with_index", "revive", *paths)
+        case plan.SwitchTree(source, target, trial):
+            yield _call("switch_tree", "with_index", "switch_tree", *(["--dry-run"] if trial else []), source, target)
+        case plan.ResetIndex(commit):
+            yield _call("index", "with_index", "git", "reset", "-q", commit, "--", ":/")
+        case plan.QuitRevert():
+            yield _call(None, "git", "revert", "--quit")
+        case plan.Say(headline, details):
+            yield _call("say", "say", printable(headline), details)
+        case _:
+            assert_never(step)
+
+
+def _build_tree(step: plan.BuildTree) -> Iterator[Call]:
+    yield Call(None, f"tree={quote(step.start)}")
+    if step.take:
+        yield _call("tree", "edit_tree", "--remove", *step.take)
+    yield Call(None, "whole=$tree")
+    if step.drop:
+        yield _call("tree", "edit_tree", "--force-remove", *step.drop)
+
+
+def _move(move: Move) -> str:
+    expected = f" {move.expected}" if move.expected else ""
+    if move.to is None:
+        return _word(f"delete {move.ref}{expected}")
+    return _word(f"update {move.ref} ", move.to, expected)
+
+
+def _call(library: str | None, *words: str) -> Call:
+    return Call(library, " ".join(map(quote, words)))
+
+
+def _word(*parts: str | Built) -> str:
+    return "".join(f'"${part.value}"' if isinstance(part, Built) else quote(part) for part in parts if part)
+
+
+def _blob_id(data: bytes, id_length: int) -> str:
+    digest = hashlib.sha256 if id_length == hashlib.sha256().digest_size * 2 else hashlib.sha1
+    return digest(b"blob %d\0%s" % (len(data), data)).hexdigest()

@@ -1,0 +1,6 @@
+# shellcheck shell=bash
+# needs: index
+revive() { # paths
+  printf '%s\0' "$@" |
+    git --literal-pathspecs restore --source=HEAD --staged --worktree --pathspec-from-file=- --pathspec-file-nul
+}
