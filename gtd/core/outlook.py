@@ -98,7 +98,7 @@ def stranded(rest: Rest) -> tuple[str, str] | None:
     if rest.process.state not in rest.workflow.states:
         return rest.process.state, "which this workflow does not have"
     # With an arrow, a subject is a turn's whoever its actor is.
-    turn = None if rest.under_way else parse_turn(rest.process.tip, None)
+    turn = parse_turn(rest.process.tip, None)
     if (
         turn
         and turn.source != turn.target != rest.workflow.initial
