@@ -1,0 +1,34 @@
+"""Everything that runs something: the loop that drives a gtd process, and the agents that it hands prompts to."""
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from gtd_drivers import agents, events
+    from gtd_drivers.answers import Answers
+    from gtd_drivers.lock import Busy
+    from gtd_drivers.loop import Loop, run
+    from gtd_drivers.outcome import Outcome
+    from gtd_drivers.progress import Progress
+    from gtd_drivers.settings import Limits
+
+__all__ = ["Answers", "Busy", "Limits", "Loop", "Outcome", "Progress", "agents", "events", "run"]
+
+if not TYPE_CHECKING:
+    _HOMES = {
+        "Answers": "answers",
+        "Busy": "lock",
+        "Limits": "settings",
+        "Loop": "loop",
+        "Outcome": "outcome",
+        "Progress": "progress",
+        "run": "loop",
+    }
+
+    def __getattr__(name: str) -> object:
+        # On demand, so that a command that only reports does not pay for the whole loop.
+        from importlib import import_module
+
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        module = import_module(f"{__name__}.{_HOMES.get(name, name)}")
+        return getattr(module, name) if name in _HOMES else module

@@ -1,0 +1,115 @@
+"""Answers that a person gave in advance, for the question gates of an unattended run."""
+
+import json
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Literal, NamedTuple, get_args
+
+import gtd
+from gtd_drivers.events import Answer
+
+Strategy = Literal["cancel", "first_option"]
+MIN_SECRET_LENGTH = 4
+
+
+class Answers(NamedTuple):
+    """Answers by question heading, secret variables for children, and what to do about any other question."""
+
+    questions: Mapping[str, str] = {}
+    secrets: Mapping[str, str] = {}
+    strategy: Strategy = "cancel"
+
+    @classmethod
+    def load(cls, path: Path | str) -> "Answers":
+        """Read an answers file; an error names the file and the cause, but never a secret's value."""
+        try:
+            # Numbers stay as they were typed, since an answer such as 3.10 is text.
+            return _parse(
+                json.loads(Path(path).read_bytes(), object_pairs_hook=_unique, parse_int=str, parse_float=str)
+            )
+        except OSError as error:
+            raise gtd.UsageError(f"cannot read the answers file {path}: {error.strerror}") from error
+        except json.JSONDecodeError as error:
+            raise gtd.UsageError(f"{path}:{error.lineno}: not valid JSON: {error.msg}") from error
+        except UnicodeError as error:
+            raise gtd.UsageError(f"{path} is not UTF-8 text", "Save the file as UTF-8.") from error
+        except (ValueError, RecursionError) as error:
+            raise gtd.UsageError(f"{path}: {error}") from error
+
+    def fill_in(self, file: Path) -> tuple[Answer, ...]:
+        """Answer every open question in a qa file, or none at all if one has to wait for a person."""
+        from gtd.steering import qa
+
+        text = file.read_bytes().decode(errors="surrogateescape") if file.is_file() else ""
+        prepared = {_gist(heading): answer for heading, answer in self.questions.items()}
+        given = []
+        for question in qa.unanswered(text):
+            options = [option.text for option in question.options if not qa.is_slot(option.text)]
+            fallback = options[0] if options and self.strategy == "first_option" else None
+            if not (answer := self.questions.get(question.title) or prepared.get(_gist(question.title), fallback)):
+                return ()
+            text = qa.answer(text, question.title, answer)
+            given.append(Answer(question.title, answer))
+        if given:
+            file.write_bytes(text.encode(errors="surrogateescape"))
+        return tuple(given)
+
+
+def questions_file(beat: gtd.Beat, config: gtd.Config) -> str | None:
+    """Return the file whose open questions the beat puts to a person, if it is such a gate and no review."""
+    state = config.workflow.states[beat.position.state]
+    asks = state.kind == "message" and state.mode == "qa" and "answerGate" in state.flags
+    return beat.position.file if asks and "reviewWindow" not in state.flags and beat.kind != "stalled" else None
+
+
+def _gist(heading: str) -> str:
+    return " ".join(re.sub(r"[*_`]|^\s*#+", "", heading).casefold().split()).rstrip("?.: ")
+
+
+def _parse(document: object) -> Answers:
+    top = _table(document, "the file", keys=("questions", "secrets", "defaults"))
+    strategy = _table(top.get("defaults"), "defaults", keys=("strategy",)).get("strategy", "cancel")
+    chosen: Strategy
+    for chosen in get_args(Strategy):
+        if str(strategy).strip().lower() == chosen:
+            return Answers(_texts(top.get("questions"), "questions"), _secrets(top.get("secrets")), chosen)
+    raise ValueError(f"defaults.strategy must be {' or '.join(get_args(Strategy))}, not {strategy!r}")
+
+
+def _secrets(value: object) -> dict[str, str]:
+    secrets = _texts(value, "secrets")
+    for name, secret in secrets.items():
+        if not (name.isascii() and name.isidentifier()) or "\0" in secret:
+            raise ValueError(f"secrets: {name!r} cannot be an environment variable")
+        if len(secret) < MIN_SECRET_LENGTH:
+            raise ValueError(f"secrets: {name} is too short to be told from other text; export it instead")
+    return secrets
+
+
+def _texts(value: object, where: str) -> dict[str, str]:
+    texts = {}
+    for key, text in _table(value, where).items():
+        if not (isinstance(text, str) and text.strip()):
+            raise ValueError(f"{where}: {key!r} needs some text in quotes as its value")
+        text.encode()  # JSON can spell half a character, which no file or variable can hold.
+        texts[key] = text
+    return texts
+
+
+def _table(value: object, where: str, keys: tuple[str, ...] = ()) -> Mapping[str, object]:
+    if value is None:
+        return {}
+    if not isinstance(value, dict):
+        raise ValueError(f"{where} must be a JSON object")
+    if unknown := [key for key in value if keys and key not in keys]:
+        raise ValueError(f"unknown key {unknown[0]!r} in {where}; the keys are {', '.join(keys)}")
+    return value
+
+
+def _unique(pairs: list[tuple[str, object]]) -> dict[str, object]:
+    table: dict[str, object] = {}
+    for key, value in pairs:
+        if table.setdefault(key, value) != value:
+            raise ValueError(f"{key!r} is given twice")
+    return table

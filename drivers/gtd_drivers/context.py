@@ -1,0 +1,60 @@
+"""What the beats of one run share."""
+
+from decimal import Decimal
+from pathlib import Path
+from typing import NamedTuple
+
+import gtd
+from gtd_drivers.events import Listener
+from gtd_drivers.journal import Journal, total
+from gtd_drivers.log import Log
+from gtd_drivers.masking import Secrets
+from gtd_drivers.outcome import Stop
+from gtd_drivers.settings import Settings
+from gtd_drivers.worktree import Worktree
+
+
+class Context(NamedTuple):
+    """The means and the terms of a run."""
+
+    worktree: Worktree
+    settings: Settings
+    journal: Journal
+    secrets: Secrets
+    log: Log
+    emit: Listener
+
+    def cost(self, position: gtd.Position) -> Decimal | None:
+        """Return what the process has cost, with the turns that have not landed."""
+        return total(gtd.Usage(position.cost), self.journal.notes.spent).cost
+
+    @property
+    def see_log(self) -> str:
+        return f"The full output is in {self.log.path}"
+
+
+def steering_paths(position: gtd.Position) -> tuple[str, ...]:
+    """Return the files and directories that hold the process's own bookkeeping, wherever the vars put them."""
+    named = [path for name, path in position.vars.items() if name.endswith("File") or name == "packagesDir"]
+    outside = [path for path in (position.file, *named) if path and not Path(path).is_relative_to(position.state_dir)]
+    return tuple(dict.fromkeys([position.state_dir, *outside]))
+
+
+def config_stop(root: Path, changed: list[Path]) -> Stop:
+    """Return the stop for config files that changed while an agent was at work."""
+    names = [f"  {path.relative_to(root) if path.is_relative_to(root) else path}" for path in changed]
+    return Stop(
+        "config-changed",
+        "The gtd config changed during an agent's turn, so the turn has not landed:",
+        *names,
+        "It decides what is run and what counts as green. Undo the change, or run with --accept to keep it.",
+    )
+
+
+def moved_stop(during: str) -> Stop:
+    """Return the stop for a HEAD that is no longer where the beat began."""
+    return Stop(
+        "error",
+        f"HEAD moved during {during}, so nothing has landed.",
+        "`git reflog` shows where it was, and `gtd status` where things stand. Run again once it is where you want it.",
+    )

@@ -1,0 +1,184 @@
+"""What a run tells its listeners: the terminal, the log, a multiplexer or your own code."""
+
+import json
+import re
+from collections.abc import Callable
+from datetime import UTC, datetime
+from decimal import Decimal
+from typing import NamedTuple, get_args
+
+import gtd
+from gtd_drivers.outcome import Reason
+
+
+class Answer(NamedTuple):
+    """An answer that the run gave in a person's place."""
+
+    question: str
+    answer: str
+
+
+class Package(NamedTuple):
+    """The package being built, counted from 1."""
+
+    number: int
+    total: int
+
+
+class RunStart(NamedTuple):
+    """A run has begun; only `worktree` is known of one that ends before it has read its config."""
+
+    worktree: str
+    state: str | None = None
+    cost: Decimal | None = None
+    turns: int = 0
+    agent: str | None = None
+    permissions: str | None = None
+    permissions_origin: str | None = None
+    max_cost: Decimal | None = None
+    max_turns: int | None = None
+    log: str | None = None
+
+
+class BeatStart(NamedTuple):
+    """The loop takes up a beat; `cost` and `turns` are the process's so far."""
+
+    kind: str
+    state: str
+    label: str | None
+    package: Package | None
+    cost: Decimal | None
+    turns: int
+    answers: tuple[Answer, ...] = ()
+
+
+class AgentStart(NamedTuple):
+    """The agent is handed a prompt; `mend` counts the times that it was asked to put this turn right."""
+
+    state: str
+    model: str | None
+    session: str
+    resume: bool
+    mend: int
+
+
+class MessageUpdate(NamedTuple):
+    """A piece of the agent's own words."""
+
+    text: str
+
+
+class ToolExecutionStart(NamedTuple):
+    """The agent uses a tool; `detail` is the command or path, if there is one."""
+
+    id: str
+    name: str
+    detail: str
+
+
+class ToolExecutionEnd(NamedTuple):
+    """The use of a tool that began under the same `id` is over."""
+
+    id: str
+    name: str
+    failed: bool
+
+
+class AgentEnd(NamedTuple):
+    """The agent has stopped, having spent this much since its start; `failure` is None if all went well."""
+
+    state: str
+    cost: Decimal | None
+    tokens: gtd.Tokens | None
+    model: str | None
+    failure: str | None
+
+
+class Retry(NamedTuple):
+    """The agent is asked again in `wait` seconds: after an API failure, or to mend what kept its turn from landing."""
+
+    reason: str
+    message: str
+    attempt: int
+    wait: float
+
+
+class Landed(NamedTuple):
+    """The process has left `state` for `target`; `sketch` says that the changes are the ones that start it."""
+
+    state: str
+    target: str
+    outcome: str
+    subject: str | None
+    changes: tuple[gtd.Change, ...]
+    sketch: bool = False
+    cost: Decimal | None = None
+    tokens: gtd.Tokens | None = None
+    model: str | None = None
+    notes: str = ""
+    """What the landing's script and hooks had to warn of."""
+
+
+class Blocked(NamedTuple):
+    """The run ends because a person has to act."""
+
+    reason: Reason
+    state: str | None
+    message: str
+
+
+class Error(NamedTuple):
+    """The run ends because something failed."""
+
+    state: str | None
+    message: str
+
+
+class RunEnd(NamedTuple):
+    """The last event of every run, with the fields of its `Outcome`."""
+
+    outcome: Reason
+    message: str
+    state: str | None = None
+    actor: str | None = None
+    cost: Decimal | None = None
+    turns: int = 0
+
+
+Event = (
+    RunStart
+    | BeatStart
+    | AgentStart
+    | MessageUpdate
+    | ToolExecutionStart
+    | ToolExecutionEnd
+    | AgentEnd
+    | Retry
+    | Landed
+    | Blocked
+    | Error
+    | RunEnd
+)
+Listener = Callable[[Event], object]
+
+TYPES: dict[type, str] = {kind: re.sub("(?<=.)(?=[A-Z])", "_", kind.__name__).lower() for kind in get_args(Event)}
+"""The name that each kind of event goes by in JSON."""
+
+
+def to_json(event: Event, **more: object) -> str:
+    """Return an event as one line of JSON, with its type, the present time and any more fields."""
+    time = datetime.now(UTC).isoformat(timespec="milliseconds")
+    return json.dumps({"type": TYPES[type(event)], "time": time, **more, **fields(event)}, separators=(",", ":"))
+
+
+def fields(event: Event) -> dict[str, object]:
+    """Return an event's fields as values that JSON can hold."""
+    return {name: _plain(value) for name, value in event._asdict().items()}
+
+
+def _plain(value: object) -> object:
+    if not isinstance(value, tuple):
+        return float(value) if isinstance(value, Decimal) else value
+    items = [_plain(item) for item in value]
+    names = getattr(value, "_fields", None)
+    return dict(zip(names, items, strict=True)) if names else items

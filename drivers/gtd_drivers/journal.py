@@ -1,0 +1,88 @@
+"""What one run has to pass on to the next and history cannot hold, in a file in the worktree's git dir."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Mapping
+from decimal import Decimal
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import gtd
+
+
+class Notes(NamedTuple):
+    """A place in a process is given as the id of its tip, so a note lapses with the next landing."""
+
+    shown: str | None = None
+    """The gate or stall that a person has seen."""
+    finished: str | None = None
+    """The turn that the agent saw through, and that has yet to land."""
+    config: Mapping[str, str] = {}
+    """The digest of each config file as an agent found it, until they are known to be the same still."""
+    spent: gtd.Usage = gtd.Usage()
+    """What agents have spent that no landing records."""
+    spent_at: str | None = None
+
+
+class Journal:
+    """The notes of one worktree, to be used with its lock held."""
+
+    def __init__(self, git_dir: Path) -> None:
+        self._path = git_dir / "gtd-loop.json"
+        try:
+            stored = json.loads(self._path.read_bytes())
+            cost, tokens, model = stored.pop("spent")
+            self.notes = Notes(**stored, spent=gtd.Usage(cost and Decimal(cost), tokens and gtd.Tokens(*tokens), model))
+        except FileNotFoundError:
+            self.notes = Notes()
+        except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError) as error:
+            hint = "Check that the gtd config is as you want it, then delete that file."
+            raise gtd.RepositoryError(f"{self._path} is damaged", hint) from error
+
+    def note(self, **fields: Any) -> None:
+        """Change some notes, on disk as well and in one step."""
+        notes = self.notes._replace(**fields)
+        if notes != self.notes:
+            draft = self._path.with_suffix(".new")
+            draft.write_text(json.dumps(notes._asdict(), default=str))
+            draft.replace(self._path)
+            self.notes = notes
+
+    def catch_up(self, position: gtd.Position) -> None:
+        """Forget spending whose process is over, or that a killed driver landed but could not strike out."""
+        landed = (turn.usage for turn in position.turns if self.notes.spent_at in turn.commit.parents)
+        if self.notes.spent in landed or not (position.turns or position.kind == "prompt"):
+            self.note(spent=gtd.Usage(), spent_at=None)
+
+    def watch_config(self, files: Iterable[Path]) -> None:
+        """Record the config before an agent gets its hands on it."""
+        self.note(config={str(path): _digest(path) for path in files})
+
+    def changed_config(self) -> list[Path]:
+        """Return the watched files that differ; if none does, the watch ends and the config is the person's again."""
+        changed = [Path(name) for name, digest in self.notes.config.items() if _digest(Path(name)) != digest]
+        if not changed:
+            self.note(config={})
+        return changed
+
+
+def total(*usages: gtd.Usage) -> gtd.Usage:
+    """Add up what is known, under the last model named."""
+    costs = [usage.cost for usage in usages if usage.cost is not None]
+    tokens = [usage.tokens for usage in usages if usage.tokens is not None]
+    models = [usage.model for usage in usages if usage.model and (usage.cost is not None or usage.tokens)]
+    return gtd.Usage(
+        sum(costs, Decimal()) if costs else None,
+        gtd.Tokens(*map(sum, zip(*tokens, strict=True))) if tokens else None,
+        models[-1] if models else None,
+    )
+
+
+def _digest(path: Path) -> str:
+    try:
+        if not path.is_file():
+            return "other" if path.exists() else "absent"
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except PermissionError:
+        return "unreadable"

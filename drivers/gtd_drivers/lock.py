@@ -1,0 +1,35 @@
+"""One driver for each worktree."""
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import filelock
+
+import gtd
+
+
+class Busy(gtd.GtdError):
+    """Another driver is at work in the worktree."""
+
+
+@contextmanager
+def locked(git_dir: Path) -> Iterator[None]:
+    """Hold the worktree's lock, which the kernel gives up when its process dies, or raise `Busy`."""
+    lock = filelock.FileLock(git_dir / "gtd-loop.lock", blocking=False, thread_local=False)
+    holder = git_dir / "gtd-loop.holder"
+    try:
+        lock.acquire()
+    except filelock.Timeout:
+        who = "it is just starting"
+        with suppress(FileNotFoundError):
+            who = holder.read_text() or who
+        raise Busy(f"another driver is running in this worktree ({who})", "Wait for it, or stop it first.") from None
+    try:
+        holder.write_text(f"pid {os.getpid()} on {os.uname().nodename}, since {time.strftime('%Y-%m-%d %H:%M:%S')}")
+        yield
+    finally:
+        holder.unlink(missing_ok=True)
+        lock.release()

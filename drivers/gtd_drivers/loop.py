@@ -1,0 +1,202 @@
+"""The loop: one beat after another, until the process ends or needs a person."""
+
+import os
+from collections.abc import AsyncIterator, Iterator, Mapping
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
+from pathlib import Path
+from typing import Self, TypedDict, Unpack, assert_never
+
+import anyio
+
+import gtd
+from gtd_drivers import events, landing
+from gtd_drivers.agents import Agent, Permissions
+from gtd_drivers.answers import Answers, questions_file
+from gtd_drivers.context import Context
+from gtd_drivers.gate import Consent, Gatekeeper
+from gtd_drivers.masking import Secrets
+from gtd_drivers.opening import Request, open_run
+from gtd_drivers.outcome import Outcome, Reason, Stop
+from gtd_drivers.progress import package_at
+from gtd_drivers.reporting import Reporter
+from gtd_drivers.script import run_script
+from gtd_drivers.settings import Limits
+from gtd_drivers.sketch import start_process
+from gtd_drivers.turn import Turn
+
+MAX_BEATS_WITHOUT_AGENT = 200
+
+
+class Loop(anyio.AsyncContextManagerMixin):
+    """Drives one worktree, whose lock it holds for the length of `async with`.
+
+    Iterating yields each beat before it is carried out. What the caller changes in the meantime counts.
+    """
+
+    agent: Agent
+    engine: gtd.Engine
+    _context: Context
+
+    def __init__(
+        self,
+        path: str | os.PathLike[str] = ".",
+        *,
+        agent: Agent | str | None = None,
+        permissions: Permissions | None = None,
+        limits: Limits | None = None,
+        consent: Consent = "none",
+        answers: Answers | None = None,
+        on_event: events.Listener | None = None,
+        env: Mapping[str, str] | None = None,
+    ) -> None:
+        self.outcome: Outcome | None = None
+        self._request = Request(
+            Path(path).absolute(),
+            dict(os.environ if env is None else env),
+            agent,
+            permissions,
+            limits or Limits(),
+            answers or Answers(),
+            accepts_config=consent == "given",
+        )
+        self._gatekeeper = Gatekeeper(consent)
+        self._reporter = Reporter(self._request.path, on_event, Secrets(self._request.answers.secrets))
+        self._offered = False
+        self._beats_without_agent = 0
+
+    async def start(
+        self, sketch: str | None = None, *, entry: str | None = None, variables: Mapping[str, str] | None = None
+    ) -> None:
+        """Begin a process from a sketch, at the state `entry`, or both; refused while one is under way."""
+        if not self.outcome and (sketch is not None or entry is not None or variables):
+            with self._stoppable():
+                await start_process(self._context, sketch, entry, variables or {})
+
+    def accept(self) -> None:
+        """Consent, for the next beat, to going on from a gate with nothing changed or to trying a stall again."""
+        self._gatekeeper.consent = "given"
+
+    async def step(self) -> Outcome | None:
+        """Carry out the next beat, and return the outcome if the run has ended."""
+        if not self.outcome:
+            with self._stoppable():
+                try:
+                    await self._beat()
+                except gtd.Refusal as refusal:
+                    raise Stop("refused", str(refusal)) from refusal
+            self._gatekeeper.consent = "none"
+        return self.outcome
+
+    def __aiter__(self) -> Self:
+        self._offered = False
+        return self
+
+    async def __anext__(self) -> gtd.Beat:
+        if self.outcome or (self._offered and await self.step()):
+            raise StopAsyncIteration
+        self._offered = True
+        return await self._context.worktree.ask(gtd.Engine.next)
+
+    async def _beat(self) -> None:
+        context = self._context
+        beat, config = await self._take_up()
+        match beat.kind:
+            case "capture":
+                landed = await landing.land(context, await landing.decide(context))
+            case "message":
+                landed = await self._gatekeeper.at_gate(context, beat)
+            case "script":
+                landed = await run_script(context, beat)
+            case "prompt":
+                landed = await Turn(context, self.agent, beat).take()
+            case "stalled":
+                landed = await Turn(context, self.agent, await self._gatekeeper.at_stall(context, beat)).take()
+            case _:
+                assert_never(beat.kind)
+        if landed.outcome not in ("nothing", "attempt") and landed.target == config.workflow.initial:
+            raise Stop("complete", _ending(landed))
+        if landed.settled:
+            raise Stop("idle", f'There is nothing more to do at "{landed.state}".')
+        self._beats_without_agent = 0 if beat.session else self._beats_without_agent + 1
+        if self._beats_without_agent >= MAX_BEATS_WITHOUT_AGENT:
+            lead = f"The workflow went round for {MAX_BEATS_WITHOUT_AGENT} beats with no agent turn."
+            raise Stop("limit", lead, "`gtd log` shows the loop, and `gtd workflow check` why it does not end.")
+
+    async def _take_up(self) -> tuple[gtd.Beat, gtd.Config]:
+        """Read the next beat, answer its questions if that was provided for, and announce it."""
+        context, root = self._context, self._context.worktree.root
+        beat, config = await context.worktree.ask(lambda engine: (engine.next(), engine.config()))
+        self._reporter.config, position = config, beat.position
+        given: tuple[events.Answer, ...] = ()
+        if file := questions_file(beat, config):
+            given = await anyio.to_thread.run_sync(self._request.answers.fill_in, root / file)
+        if given:
+            beat = beat._replace(kind="capture")
+        standing = package_at(root, position), context.cost(position), position.agent_turns
+        context.emit(events.BeatStart(beat.kind, position.state, position.label, *standing, given))
+        return beat, config
+
+    @asynccontextmanager
+    async def __asynccontextmanager__(self) -> AsyncIterator[Self]:
+        async with AsyncExitStack() as resources:
+            try:
+                with self._stoppable():
+                    self.engine = await anyio.to_thread.run_sync(gtd.Engine, self._request.path, self._request.env)
+                    self._context, self.agent = await open_run(self.engine, self._request, self._reporter, resources)
+                yield self
+            except Exception as error:
+                self._end("error", str(error))
+                raise
+            except BaseException:
+                self._end("interrupted", "Interrupted. Any edits are still in the tree; run again to go on.")
+                raise
+            self._end("paused", "Paused. Run again to go on.")
+
+    @contextmanager
+    def _stoppable(self) -> Iterator[None]:
+        try:
+            yield
+        except Stop as stop:
+            self._end(stop.reason, str(stop))
+
+    def _end(self, reason: Reason, message: str) -> None:
+        if not self.outcome:
+            self.outcome = self._reporter.outcome(reason, message)
+            self._reporter.close(self.outcome)
+
+
+def _ending(landed: gtd.Landing) -> str:
+    if landed.outcome == "rewind":
+        return "The process changed nothing, so it leaves no commit."
+    if landed.outcome != "squash":
+        return "The process is complete."
+    leftovers = "\nOther edits are still pending; a new run would take them as a sketch." if landed.settled else ""
+    return f"The process is complete, in one commit: {landed.subject}{leftovers}"
+
+
+class _Options(TypedDict, total=False):
+    agent: Agent | str | None
+    permissions: Permissions | None
+    limits: Limits | None
+    consent: Consent
+    answers: Answers | None
+    on_event: events.Listener | None
+    env: Mapping[str, str] | None
+
+
+async def run(
+    path: str | os.PathLike[str] = ".",
+    sketch: str | None = None,
+    *,
+    entry: str | None = None,
+    variables: Mapping[str, str] | None = None,
+    once: bool = False,
+    **options: Unpack[_Options],
+) -> Outcome:
+    """Drive a worktree until its process ends or needs a person; the options are those of `Loop`."""
+    async with Loop(path, **options) as loop:
+        await loop.start(sketch, entry=entry, variables=variables)
+        while not await loop.step() and not once:
+            pass
+    assert loop.outcome
+    return loop.outcome

@@ -1,0 +1,78 @@
+"""How far a run has come, for anything that shows its status."""
+
+import time
+from decimal import Decimal
+from pathlib import Path
+
+import gtd
+from gtd_drivers import events
+
+_PACKAGE_STATES = "packages.item."
+
+
+class Progress:
+    """A listener that keeps what a status line shows; times are those of `time.monotonic`."""
+
+    def __init__(self) -> None:
+        self.state: str | None = None
+        self.label = "Starting"
+        self.package: events.Package | None = None
+        self.cost: Decimal | None = None
+        self.turns = 0
+        self.started = time.monotonic()
+        self.waiting_until: float | None = None
+        self._tools: dict[str, str] = {}
+        self._prompted = False
+
+    def __call__(self, event: events.Event) -> None:
+        match event:
+            case events.RunStart() | events.RunEnd():
+                self.state, self.cost, self.turns, self.waiting_until = event.state, event.cost, event.turns, None
+            case events.BeatStart():
+                self.state, self.cost, self.turns = event.state, event.cost, event.turns
+                self.label, self.package = event.label or event.state, event.package
+                self._prompted = event.kind in ("prompt", "stalled")
+            case events.ToolExecutionStart():
+                self._tools[event.id] = f"{event.name} {event.detail}".strip()
+            case events.ToolExecutionEnd():
+                self._tools.pop(event.id, None)
+            case events.Retry():
+                self.waiting_until = time.monotonic() + event.wait
+            case events.AgentStart():
+                self.waiting_until = None
+            case events.AgentEnd():
+                self._tools.clear()
+                if event.cost is not None:
+                    self.cost = event.cost + (self.cost or 0)
+            case events.Landed():
+                self.state, self.turns = event.target, self.turns + self._prompted
+
+    @property
+    def tool(self) -> str | None:
+        """The tool that the agent began to use last, if it still does."""
+        return next(reversed(list(self._tools.values())), None)
+
+    @property
+    def summary(self) -> str:
+        """The label, the package and the spend, in a few words."""
+        package = self.package and f"package {self.package.number} of {self.package.total}"
+        cost = None if self.cost is None else dollars(self.cost)
+        return " · ".join(filter(None, (self.label, package, cost)))
+
+
+def dollars(cost: Decimal) -> str:
+    """Spell a cost to the cent, or more finely where that would make nothing of it."""
+    return f"${cost:.4f}" if 0 < cost < Decimal("0.01") else f"${cost:.2f}"
+
+
+def package_at(root: Path, position: gtd.Position) -> events.Package | None:
+    """Return which of this lap's packages the bundled workflow is building, if it is at one."""
+    if not (position.state.startswith(_PACKAGE_STATES) and (directory := position.vars.get("packagesDir"))):
+        return None
+    closed = 0
+    for turn in reversed(position.turns):
+        if not turn.source.startswith("packages."):
+            break
+        closed += turn.source == f"{_PACKAGE_STATES}closing"
+    left = sum(path.is_file() and not path.name.startswith(".") for path in (root / directory).rglob("*"))
+    return events.Package(closed + 1, closed + max(left, 1))

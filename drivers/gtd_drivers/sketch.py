@@ -1,0 +1,52 @@
+"""Starting a process, from a sketch in words, from the edits that are pending, or at a chosen state."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import gtd
+from gtd_drivers import landing
+from gtd_drivers.context import Context
+
+QUICK_LANE = "quick.building"
+
+
+async def start_process(context: Context, sketch: str | None, entry: str | None, variables: Mapping[str, str]) -> None:
+    """Write the sketch to the todo file and land the entry; a bad argument touches nothing."""
+    worktree = context.worktree
+    if variables and entry is None:
+        raise gtd.UsageError("--var needs --entry or --quick")
+    if sketch is not None and not sketch.strip():
+        raise gtd.UsageError("the sketch is empty", "Say in a few words what you want done.")
+    position = await worktree.position()
+    if position.turns:
+        hint = "Run with no sketch and no entry to go on with it, or end it with `gtd abandon | bash`."
+        raise gtd.Refusal("under-way", f'a process is already under way, at "{position.state}"', hint)
+    if entry == QUICK_LANE and sketch is None and not position.changes:
+        raise gtd.UsageError("the quick lane has nothing to go on", "Give a sketch, or edit some files first.")
+    if entry is not None:
+        await worktree.ask(lambda engine: engine.enter(entry, variables))
+    if sketch is not None:
+        _write(_todo_file(worktree.root, position, variables), sketch)
+    if entry is not None:
+        position = await worktree.position()
+        await landing.enter(context, position, await worktree.ask(lambda engine: engine.enter(entry, variables)))
+
+
+def _todo_file(root: Path, position: gtd.Position, variables: Mapping[str, str]) -> Path:
+    if not (name := variables.get("todoFile") or position.file or position.vars.get("todoFile")):
+        hint = "Give that state a `file`, or make your edits by hand and run with no sketch."
+        raise gtd.UsageError(f'"{position.state}" names no file to write a sketch to', hint)
+    path = (root / name).resolve()
+    if not path.is_relative_to(root.resolve()):
+        raise gtd.UsageError(f"the todo file {name} leads out of the repository")
+    return path
+
+
+def _write(path: Path, sketch: str) -> None:
+    """Add to the notes that are there, unless an earlier run that got no further has already done so."""
+    text = sketch.strip("\r\n").encode(errors="surrogateescape") + b"\n"
+    notes = path.read_bytes().rstrip() if path.exists() else b""
+    if not (b"\n" + notes).endswith(b"\n" + text.rstrip()):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("ab") as file:
+            file.write(b"\n" + text if notes else text)
