@@ -1,9 +1,11 @@
 """The protocol's requests, answered for whichever format a file has."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from lsprotocol import types
+from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 from pygls.uris import to_fs_path
 
@@ -135,8 +137,8 @@ async def _open_steering_file(ls: Server, *uris: object) -> None:
     except GtdError as error:
         ls.tell(str(error))
         return
-    window = ls.client_capabilities.window
-    can_show = window and window.show_document and window.show_document.support
-    request = types.ShowDocumentParams(file.as_uri(), take_focus=True)
-    if not (can_show and (await ls.window_show_document_async(request)).success):
-        ls.tell(f"the steering file is {file}", types.MessageType.Info)
+    # Asked whatever the editor says it can do: Helix shows documents, but does not announce it.
+    with suppress(JsonRpcException):
+        if (await ls.window_show_document_async(types.ShowDocumentParams(file.as_uri(), take_focus=True))).success:
+            return
+    ls.tell(f"the steering file is {file}", types.MessageType.Info)

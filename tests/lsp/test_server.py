@@ -332,12 +332,15 @@ async def test_the_command_outside_a_repository_is_a_message(editor, tmp_path):
     assert "repository" in message
 
 
-async def test_a_plain_utf8_client_gets_its_own_columns_and_the_path_as_a_message(workspace, review):
+async def test_a_plain_utf8_client_gets_its_own_columns_and_what_it_cannot_show_as_a_message(workspace, review):
     capabilities = types.ClientCapabilities(general=types.GeneralClientCapabilities(position_encodings=["utf-8"]))
     async with session(workspace.path, workspace.env, capabilities) as editor:
         text = REVIEW + "\xa0-\xa0[ ] ./b\r\n-[x] ./😀\r\n"
         (warning,) = await editor.type(review, text)
         assert warning.range.end.character == len("-[x] ./😀".encode())
         assert (await editor.actions(review, 13))["gtd: check this hunk"] == text.replace("[ ] ./b", "[x] ./b")
-        assert await editor.open_steering_file() == []
+        todo = (workspace.path / ".gtd/TODO.md").as_uri()
+        assert await editor.open_steering_file() == [todo]
+        del editor.client.protocol.fm.features[types.WINDOW_SHOW_DOCUMENT]
+        assert await editor.open_steering_file() == [todo]
         assert editor.messages == [f"gtd: the steering file is {workspace.path / '.gtd/TODO.md'}"]

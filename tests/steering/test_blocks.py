@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 
@@ -39,6 +40,12 @@ def test_parsing_in_pieces_agrees_with_parsing_the_whole(lines):
 def test_any_text_is_read_and_its_findings_are_on_its_lines(mode, lines, noise):
     text = "\n".join(["## Open Questions", *lines, noise])
     assert all(1 <= finding.line <= text.count("\n") + text.count("\r") + 1 for finding in check(mode, text))
+
+
+def test_the_documented_examples_are_valid(pytestconfig):
+    page = (pytestconfig.rootpath / "docs/steering-files.md").read_text(encoding="utf-8")
+    examples = re.findall(r"```markdown\n(.*?)```", page, re.DOTALL)
+    assert [check(mode, text) for mode, text in zip(FORMATS, examples, strict=True)] == [(), ()]
 
 
 def test_an_unknown_format_names_the_known_ones():
