@@ -1,18 +1,18 @@
 """How long `gtd lsp` takes from a keystroke in a 5,000-line review to its diagnostics."""
 
 import asyncio
-import os
 import statistics
-import subprocess
 import sys
-import tempfile
 import time
-import timeit
+from collections.abc import Iterator
 from pathlib import Path
 
 from lsprotocol import types
 from markdown_it import MarkdownIt
 from pytest_lsp import make_test_lsp_client
+
+from benchmarks.timing import Bench, Row, milliseconds
+from tests.support.repo import Repo
 
 LINES = 5000
 KEYSTROKES = 30
@@ -31,23 +31,20 @@ def long_review() -> list[str]:
     return lines[:LINES]
 
 
-def measure() -> dict[str, float]:
-    """Return seconds: the server's median and best, and markdown-it's best for the blocks of the same text."""
+def rows(bench: Bench) -> Iterator[Row]:
     lines = long_review()
-    with tempfile.TemporaryDirectory() as directory:
-        waits = asyncio.run(_type(Path(directory).resolve(), lines))
+    wait = statistics.median(asyncio.run(_type(bench.repo(), lines)))
     parser, text = MarkdownIt("commonmark"), "\n".join(lines)
-    yardstick = min(timeit.repeat(lambda: parser.block.parse(text, parser, {}, []), number=1, repeat=5))
-    return {"diagnostics": statistics.median(waits), "diagnostics_best": min(waits), "markdown_it_blocks": yardstick}
+    blocks = bench.times({"blocks": lambda: parser.block.parse(text, parser, {}, [])})["blocks"]
+    work = f"`gtd lsp`, keystroke to diagnostics, {LINES:,} lines"
+    yield Row(work, wait / blocks, "markdown-it's block parse", None, milliseconds(wait, blocks))
+    yield Row("the same", wait / TARGET_SECONDS, "100 ms", 1)
 
 
-async def _type(root: Path, lines: list[str]) -> list[float]:
-    env = {"HOME": str(root), "PATH": os.environ["PATH"]}
-    git = ["git", "-C", str(root), "-c", "user.name=Benchmark", "-c", "user.email=benchmark@example.invalid"]
-    for arguments in (["init", "-q"], ["commit", "-q", "--allow-empty", "-m", "Start"]):
-        await asyncio.to_thread(subprocess.run, git + arguments, env=env, check=True)
+async def _type(repo: Repo, lines: list[str]) -> list[float]:
+    root = repo.path
     client = make_test_lsp_client()
-    await client.start_io(str(Path(sys.executable).with_name("gtd")), "lsp", env=env)
+    await client.start_io(str(Path(sys.executable).with_name("gtd")), "lsp", env=repo.env)
     try:
         await client.initialize_session(types.InitializeParams(types.ClientCapabilities(), root_uri=root.as_uri()))
         uri = (root / ".gtd/REVIEW.md").as_uri()
@@ -67,11 +64,4 @@ async def _type(root: Path, lines: list[str]) -> list[float]:
         return waits
     finally:
         await client.shutdown_session()
-        await client.stop()  # type: ignore[no-untyped-call]
-
-
-if __name__ == "__main__":
-    figures = measure()
-    for name, seconds in figures.items():
-        print(f"{name:20}{seconds * 1000:7.1f} ms")
-    sys.exit(figures["diagnostics"] >= TARGET_SECONDS)
+        await client.stop()
