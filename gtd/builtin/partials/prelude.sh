@@ -15,5 +15,6 @@ fi
 # Writes each argument after the first as a line of the file that the first names.
 write() {
   [[ $1 != */* || -d ${1%/*} ]] || mkdir -p -- "${1%/*}"
+  [ ! -L "$1" ] || rm -f -- "$1"
   printf '%s\n' "${@:2}" >"$1"
 }

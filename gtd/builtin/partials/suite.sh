@@ -3,6 +3,7 @@ feedback=<%= it.vars.feedbackFile | quote %>
 # With the report around them, these stay under 64 KiB.
 head_bytes=20000
 tail_bytes=40000
+cut_short="The run was cut short: it was killed, or it timed out."
 
 <% include "utf8" %>
 
@@ -52,7 +53,7 @@ excerpt() {
 
 # The commit makes a repeated failure a change all the same.
 fail() {
-  write "$feedback" "# The tests did not pass" "" "At commit $current. $1" ${2+"" "$2"}
+  write "$feedback" "# The tests did not pass" "" "At commit $current. $1"
 }
 
 # Prints the command's exit status as soon as it has one, and ends once all of its output is in the file $1.
@@ -69,10 +70,13 @@ run_suite() {
     fail "The test command is empty. Set vars.testCommand in .gtdrc."
     return
   fi
-  fail "The run was cut short: it was killed, or it timed out."
+  fail "$cut_short"
+  # Once more on the way out, in case the tests cleaned the tree.
+  trap 'fail "$cut_short"; exit 1' HUP INT TERM
   log=$(git rev-parse --git-path gtd-check.log)
   # A server that the tests left running may never let go of the pipe.
   { read -r status || status=unknown; read -r -t 2 _ || true; } < <(record "$log")
+  trap - HUP INT TERM
   if [ "$status" = 0 ]; then
     rm -f -- "$log" "$feedback"
     return
@@ -81,7 +85,7 @@ run_suite() {
   [ "$status" != 127 ] || verdict+=", which means that a command was not found (see vars.testCommand in .gtdrc)"
   [ -s "$log" ] || verdict+=" and printed no output"
   ((${#test_command} > 500)) || output=$(printf '$ %s\n' "$test_command" | masked)$'\n'
-  fail "$verdict." "$output$(excerpt "$log")"
+  fail "$verdict."$'\n\n'"$output$(excerpt "$log")"
   rm -f -- "$log"
   cat <"$feedback"
 }

@@ -3,9 +3,11 @@ sweep() {
   local status path
   git --literal-pathspecs diff-tree -r -z --name-status "$1" "$current" -- "${@:2}" |
     while IFS= read -r -d '' status && IFS= read -r -d '' path; do
+      # A package that has been built stays off the queue.
+      [[ $status != D || $path != <%= it.vars.packagesDir | quote %>/* ]] || continue
       rm -f -- "$path"
       if [ "$status" != A ]; then
-        write "$path"
+        write "$path" ""
         git cat-file --filters "$1:$path" >"$path"
       fi
     done

@@ -7,7 +7,12 @@ queue=<%= it.vars.packagesDir | quote %>
 spent=("$next" <%= it.vars.satisfiedFile | quote %> <%= it.vars.specFeedbackFile | quote %>)
 
 is_package() {
-  [[ $1 == "${queue%/}"/* && $1 != */../* ]]
+  local folder=$1
+  while [[ $folder == */* && $folder != */../* ]]; do
+    folder=${folder%/*}
+    [[ ! $folder -ef $queue ]] || return 0
+  done
+  return 1
 }
 
 package=''

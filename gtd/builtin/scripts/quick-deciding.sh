@@ -10,5 +10,5 @@ rm -f -- "$review"
 message=<%= it.vars.commitMsgFile | quote %>
 rm -f -- "$review"
 # The squash leaves the file out, wherever it lies, once it has a pending change.
-if grep -qs '[^[:space:]]' -- "$message"; then echo >>"$message"; fi
+if [[ -f $message && $(<"$message") == *[![:space:]]* ]]; then echo >>"$message"; fi
 <% endif %>

@@ -18,6 +18,8 @@ pointer() {
     while [[ $path == *"$ticks"* ]]; do ticks+=$'\x60'; done
     [ "${#ticks}" = 1 ] || path=" $path "
     path=$ticks$path$ticks
+    # Else the end of the name could be read as a line number.
+    [[ $path != *'#'* ]] || path+='#1'
   fi
   printf -- '- [ ] %s — %s\n' "$path" "$2"
 }
@@ -34,7 +36,7 @@ pointers() {
 }
 
 sweep "$base" "${leftovers[@]}"
-grep -qs '[^[:space:]]' -- "$message" || exit 0
+[[ -f $message && $(<"$message") == *[![:space:]]* ]] || exit 0
 list=$(git diff-tree -r -z --name-status --ignore-submodules=none "$base" "$current" -- . \
   "${steering[@]/#/:(exclude,literal)}" | pointers | utf8)
 write "$review" "# Review: ${current:0:7}" "" "<!-- base: $base -->" "" "## Changed files" "" \

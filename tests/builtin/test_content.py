@@ -1,0 +1,72 @@
+"""What the workflow declares, and its rendered scripts and messages."""
+
+import os
+import shutil
+import subprocess
+
+import pytest
+
+from gtd.workflow.templates import render
+from tests.support.player import QUESTION
+
+
+@pytest.fixture
+def chart(repo):
+    return repo.engine.chart()
+
+
+def rendered(chart, state, flag):
+    """Render a state with every condition that it may ask about true, or false."""
+    it = {
+        "vars": {name: f"it's $({name})" for name in chart.vars},
+        "state": state.name,
+        "stateDir": "my state",
+        "file": "the file",
+        "edges": state.edges,
+        "configFiles": [".gtdrc", "my prompt.md"],
+        "exists": lambda path: flag,
+        "read": lambda path: "text",
+        "openQuestions": lambda path: [QUESTION] * flag,
+        "reviewHasComment": flag,
+        "reviewBase": "b" * 40 if flag else "a" * 40,
+    } | dict.fromkeys(["startCommit", "retainedBase", "currentCommit", "previousCommit"], "a" * 40)
+    return render(state.content, it, where=state.name, partials=chart.workflow.partials)
+
+
+def of_kind(chart, kind):
+    return [state for state in chart.workflow.states.values() if state.kind == kind]
+
+
+@pytest.mark.skipif(not shutil.which("shellcheck") and not os.environ.get("CI"), reason="needs shellcheck")
+def test_every_script_passes_shellcheck(chart, tmp_path):
+    scripts = {rendered(chart, state, flag): state.name for state in of_kind(chart, "script") for flag in (False, True)}
+    paths = [tmp_path / f"{name}-{number}.sh" for number, name in enumerate(scripts.values())]
+    for path, text in zip(paths, scripts, strict=True):
+        path.write_text(text)
+    # SC2016 notices that a `$(…)` in a var stays text.
+    result = subprocess.run(["shellcheck", "--exclude=SC2016", *paths], capture_output=True, text=True, check=False)
+    assert (result.returncode, result.stdout) == (0, "")
+
+
+def test_every_gate_lists_its_ways_out(chart):
+    for state in of_kind(chart, "message"):
+        text = rendered(chart, state, True)
+        assert "gtd-loop" in text
+        for edge in state.edges:
+            assert edge.action
+            assert f"{edge.action}: {edge.describe}" in text
+
+
+@pytest.mark.parametrize("flag", [False, True])
+def test_every_prompt_has_the_rules_and_takes_its_paths_from_the_vars(chart, flag):
+    for state in of_kind(chart, "prompt"):
+        text = rendered(chart, state, flag)
+        assert text.count(chart.workflow.partials["rules"]) == 1
+        assert ".gtd" not in text
+
+
+def test_every_state_has_a_label_and_the_actor_of_its_kind(chart):
+    actors = {"script": "check", "prompt": "agent", "message": "human", "commit": None}
+    for state in chart.workflow.states.values():
+        assert state.label
+        assert state.actor == actors[state.kind]
