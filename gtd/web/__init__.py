@@ -1,0 +1,1 @@
+"""The live page of a process, and the diagram of a workflow."""

@@ -1,0 +1,149 @@
+"""What a diagram shows when some of the workflow's machines are folded."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence, Set
+from typing import Literal, NamedTuple
+
+from gtd.core.results import Chart
+from gtd.workflow.model import Edge, Kind, State
+from gtd.workflow.patterns import ANY, Pattern
+
+MAX_WAYS_IN_CAPTION = 3
+
+_VERBS = {"A": "added", "M": "edited", "D": "deleted", ANY: "changed"}
+
+
+class Line(NamedTuple):
+    """One line of text; `style` is its class in diagram.css."""
+
+    style: Literal["title", "detail", "action", "pattern", "condition"]
+    text: str
+
+
+class Box(NamedTuple):
+    """A state or a folded machine."""
+
+    name: str
+    kind: Kind | Literal["machine"]
+    lines: tuple[Line, ...]
+    initial: bool = False
+
+
+class Arrow(NamedTuple):
+    """All the ways from one box to another; `moves` are the turns, as pairs of states, that it stands for."""
+
+    tail: str
+    head: str
+    caption: tuple[Line, ...]
+    tooltip: str
+    moves: tuple[tuple[str, str], ...]
+    cap: bool = False
+    """Whether it is taken when a retry cap is used up."""
+
+
+class Figure(NamedTuple):
+    """`frames` are the unfolded machines, each after its parent."""
+
+    boxes: tuple[Box, ...]
+    frames: tuple[str, ...]
+    arrows: tuple[Arrow, ...]
+
+
+def parent(name: str) -> str:
+    """Return the machine that owns a state or another machine; empty for the root."""
+    return name.rpartition(".")[0]
+
+
+def local(name: str) -> str:
+    """Return a name as its own machine spells it."""
+    return name.rpartition(".")[2]
+
+
+def figure(chart: Chart, unfolded: Set[str]) -> Figure:
+    """Show the inside of the machines in `unfolded`, unless one around them is folded."""
+    workflow = chart.workflow
+    shown = {name: _shown_as(name, unfolded) for name in workflow.states}
+    boxes = tuple(
+        _state_box(workflow.states[name], initial=name == workflow.initial)
+        if name in workflow.states
+        else _machine_box(name, count)
+        for name, count in Counter(shown.values()).items()
+    )
+    frames = tuple(dict.fromkeys(machine for box in boxes for machine in _machines_around(box.name)))
+    return Figure(boxes, frames, (*_edge_arrows(chart, shown), *_cap_arrows(chart, shown)))
+
+
+def _machines_around(name: str) -> list[str]:
+    return [name[:index] for index, character in enumerate(name) if character == "."]
+
+
+def _shown_as(state: str, unfolded: Set[str]) -> str:
+    return next((machine for machine in _machines_around(state) if machine not in unfolded), state)
+
+
+def _state_box(state: State, *, initial: bool) -> Box:
+    detail = [state.actor or "commit", *[local(state.name)] * bool(state.label), *["entry"] * ("entry" in state.flags)]
+    lines = (Line("title", state.label or local(state.name)), Line("detail", " · ".join(detail)))
+    return Box(state.name, state.kind, lines, initial)
+
+
+def _machine_box(name: str, count: int) -> Box:
+    return Box(name, "machine", (Line("title", f"+ {local(name)}"), Line("detail", _counted(count, "state"))))
+
+
+def _edge_arrows(chart: Chart, shown: dict[str, str]) -> Iterator[Arrow]:
+    bundles: defaultdict[tuple[str, str], list[tuple[str, Edge]]] = defaultdict(list)
+    for source, edges in chart.edges.items():
+        for edge in edges:
+            if shown[source] == source or shown[source] != shown[edge.target]:
+                bundles[shown[source], shown[edge.target]].append((source, edge))
+    for (tail, head), ways in bundles.items():
+        # Out of a folded machine, a pattern would be a condition on a state that is out of sight.
+        caption = _caption(chart, tail, [edge for source, edge in ways if source == tail or edge.action])
+        tooltip = "\n".join(
+            " · ".join(filter(None, [f"{source} → {edge.target}", edge.action, edge.pattern, edge.describe]))
+            for source, edge in ways
+        )
+        yield Arrow(tail, head, caption, tooltip, tuple(dict.fromkeys((source, edge.target) for source, edge in ways)))
+
+
+def _cap_arrows(chart: Chart, shown: dict[str, str]) -> Iterator[Arrow]:
+    declared = dict.fromkeys((source, edge.target) for source, edges in chart.edges.items() for edge in edges)
+    for name, state in chart.workflow.states.items():
+        if (retry := state.retry) and shown[name] != shown[retry.otherwise]:
+            # The turn that a cap redirects names the state that it came from, not the capped one.
+            sources = [name, *(source for source, target in declared if target == name)]
+            moves = tuple(move for source in sources if (move := (source, retry.otherwise)) not in declared)
+            words = f"after {_counted(retry.max, 'visit')}"
+            tooltip = f"{name} → {retry.otherwise} · {words}"
+            yield Arrow(shown[name], shown[retry.otherwise], (Line("condition", words),), tooltip, moves, cap=True)
+
+
+def _caption(chart: Chart, tail: str, edges: Sequence[Edge]) -> tuple[Line, ...]:
+    ways = [[Line("action", edge.action), Line("pattern", edge.pattern)] for edge in edges if edge.action]
+    patterns = [Pattern.parse(edge.pattern) for edge in edges if not edge.action]
+    only_way = len(edges) == len(chart.edges.get(tail, ()))
+    ways += ([Line("condition", words)] for words in _conditions(patterns, chart.state_dir, only_way=only_way))
+    if len(ways) > MAX_WAYS_IN_CAPTION:
+        ways[1:] = [[Line("condition", f"or {len(ways) - 1} more")]]
+    return tuple(line for way in ways for line in way)
+
+
+def _conditions(patterns: Sequence[Pattern], state_dir: str, *, only_way: bool) -> Iterator[str]:
+    """Put patterns into words, once for each glob."""
+    by_glob: defaultdict[str, list[str]] = defaultdict(list)
+    for pattern in patterns:
+        by_glob[pattern.glob].append(pattern.status)
+    any_change = ANY in by_glob.get("**", ())
+    if any_change and "" in by_glob:
+        yield "always" if only_way else "otherwise"
+    elif any_change:
+        yield "any change" if only_way else "other changes"
+    else:
+        for glob, statuses in by_glob.items():
+            subject = "any file" if glob == "**" else glob.removeprefix(f"{state_dir}/")
+            yield f"{subject} {' or '.join(_VERBS[status] for status in statuses)}" if glob else "no change"
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"
