@@ -10,7 +10,8 @@ from gtd_drivers.agents.runner import CliAgent
 
 CLIENTS = ("claude", "codex", "gemini", "opencode")
 _COMMAND_VARIABLE = "GTD_LOOP_AGENT_CMD"
-_KEYS = {"bash": ("models",)} | dict.fromkeys(CLIENTS, ("command", "models"))
+# Codex has a sandbox in place of a list of commands.
+_KEYS = dict.fromkeys(CLIENTS, ("command", "models", "allow")) | {"codex": ("command", "models"), "bash": ("models",)}
 _GENERIC_KEYS = ("command", "create", "resume", "model", "models", "cost", "wrongSession")
 
 
@@ -24,6 +25,7 @@ class _Entry(NamedTuple):
     models: Mapping[str, str] | None = None
     cost: str | None = None
     wrong_session: tuple[str, ...] = ()
+    allow: tuple[str, ...] = ()
 
 
 def choose(
@@ -59,7 +61,7 @@ def _bash(command: str, entry: _Entry) -> Agent:
 def _cli(name: str, entry: _Entry) -> CliAgent:
     if name in CLIENTS:
         client: type[CliAgent] = getattr(import_module(f"gtd_drivers.agents.{name}"), name.title())
-        return client(command=entry.command, models=entry.models)
+        return client(command=entry.command, models=entry.models, allow=entry.allow)
     from gtd_drivers.agents.generic import Generic, Recipe
 
     recipe = Recipe(entry.command, entry.create, entry.resume, entry.model, entry.cost, entry.wrong_session)
@@ -85,11 +87,13 @@ def _entry(name: str, setting: gtd.Setting) -> _Entry:
         {tier: _text(model, f"{where}.models.{tier}") for tier, model in models.items()},
         _text(fields["cost"], f"{where}.cost") if "cost" in fields else None,
         words("wrongSession"),
+        words("allow"),
     )
     if name not in _KEYS and not entry.command:
         raise gtd.ConfigError(f"{setting.origin}: {where} has no command", "Give it one, as in `command: [my-agent]`.")
-    if "" in entry.wrong_session:
-        raise gtd.ConfigError(f"{fields['wrongSession'].origin}: {where}.wrongSession holds an empty text")
+    for key in ("wrongSession", "allow"):
+        if not all(map(str.strip, words(key))):
+            raise gtd.ConfigError(f"{fields[key].origin}: {where}.{key} holds an empty text, which matches anything")
     return entry
 
 

@@ -13,6 +13,12 @@ from gtd_drivers.agents.protocol import Activity, Failure, FailureKind, Permissi
 from gtd_drivers.agents.runner import Call, CliAgent, Request, Transcript
 from gtd_drivers.agents.usage import add, count, dollars
 
+_ENV = {
+    # A background job would go on editing after the result.
+    "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1",
+    # Otherwise a test command that starts with `cd` works only once.
+    "CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR": "1",
+}
 _EDITING_TOOLS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
 _ERRORS: dict[str, FailureKind] = {
     "authentication_failed": "auth",
@@ -47,16 +53,16 @@ class Claude(CliAgent):
             arguments += ["--model", request.model]
         if task.budget:
             arguments += ["--max-budget-usd", f"{task.budget:f}"]
-        if task.permissions == "full":
-            arguments += ["--permission-mode", "bypassPermissions"]
-        else:
-            # This mode itself covers mkdir and rm inside the worktree.
-            rules = [f"Bash({command} *)" for command in permissions.commands(task.test_command)]
-            arguments += ["--permission-mode", "acceptEdits", "--allowedTools", *rules]
         # A prompt that starts with a slash would be run as one of the client's own commands.
-        prompt = f"\n{task.prompt}" if task.prompt.startswith("/") else task.prompt
-        # A background job would go on editing after the result.
-        return Call(arguments, prompt, {"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1"})
+        lead = "\n" if task.prompt.startswith("/") else ""
+        if task.permissions == "full":
+            return Call([*arguments, "--permission-mode", "bypassPermissions"], lead + task.prompt, _ENV)
+        grant = permissions.grant(task, request.scratch, self.allow)
+        # The mode itself covers mkdir and rm inside the worktree.
+        rules = [f"Bash({command} *)" for command in grant.commands]
+        arguments += ["--disallowedTools", f"Bash({permissions.WRITING_GIT})"]
+        arguments += ["--permission-mode", "acceptEdits", "--allowedTools", *rules]
+        return Call(arguments, lead + grant.prompt, _ENV, grant.files)
 
     def transcript(self, request: Request) -> Transcript:
         return _Transcript(request)

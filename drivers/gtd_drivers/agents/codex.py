@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from datetime import date, datetime, timedelta
 from typing import ClassVar
 
 import gtd
@@ -17,9 +19,11 @@ _OPENINGS: dict[str, FailureKind] = {
     "Quota exceeded": "billing",
     "Missing environment variable": "auth",
     "We’re currently experiencing high demand": "transient",
+    "Selected model is at capacity": "transient",
     "stream disconnected": "transient",
 }
 _STATUS = re.compile(r"(?:unexpected status|exceeded retry limit, last status:) (\d{3})")
+_RESET = re.compile(r"[Tt]ry again at (?:(?P<day>\w{3} \d+)\w\w, (?P<year>\d{4}) )?(?P<time>\d+:\d\d [AP]M)")
 
 
 class Codex(CliAgent):
@@ -65,7 +69,7 @@ class _Transcript(Transcript):
                     self.total = gtd.Usage(tokens=tokens, model=self.request.model)
             case {"type": "turn.failed", "error": {"message": str(message)}}:
                 self.answered = True
-                self.failure = Failure(_kind(message), message)
+                self.failure = Failure(_kind(message), message, _reset_time(message))
 
     def _tool(self, item: Mapping[str, object], ended: bool) -> Iterator[Activity]:
         use, name = str(item.get("id", "")), str(item["type"])
@@ -84,3 +88,12 @@ def _kind(message: str) -> FailureKind:
     if status := _STATUS.match(message):
         return http_failure(int(status[1]))
     return next((kind for opening, kind in _OPENINGS.items() if message.startswith(opening)), "error")
+
+
+def _reset_time(message: str) -> datetime | None:
+    # Local time, cut to the minute, and without a date if it is today's.
+    if reset := _RESET.search(message):
+        day = f"{reset['day']} {reset['year']}" if reset["day"] else f"{date.today():%b %d %Y}"
+        with suppress(ValueError, OverflowError):
+            return datetime.strptime(f"{day} {reset['time']}", "%b %d %Y %I:%M %p").astimezone() + timedelta(minutes=1)
+    return None

@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import ClassVar
 
 import gtd
@@ -14,7 +15,9 @@ from gtd_drivers.agents.usage import count
 
 _SHELL = "run_shell_command"
 _EDITING_TOOLS = ("write_file", "replace")
-_DENIALS = ("policy_violation", "tool_not_registered", "path_not_in_workspace")
+_DENIALS = ("policy_violation", "tool_not_registered")
+# The type of this error is "unknown", and its exit status is that of a passing rate limit.
+_DAILY_QUOTA = "[API Error: You have exhausted your daily quota"
 _NO_CREDENTIALS = 41
 # After an API error the client exits with the HTTP status, of which only the low byte arrives.
 _HTTP_STATUSES = {status % 256: status for status in (401, 402, 403, 404, 408, 429, 500, 502, 503, 504)}
@@ -35,22 +38,27 @@ class Gemini(CliAgent):
             arguments += ["-m", request.model]
         if task.permissions == "full":
             return Call([*arguments, "--approval-mode", "yolo"], task.prompt)
-        policy = request.scratch / "gtd.toml"
-        arguments += ["--approval-mode", "auto_edit", "--policy", str(policy)]
-        return Call(arguments, task.prompt, files={policy: _policy(task)})
+        grant, policy = permissions.grant(task, request.scratch, self.allow), request.scratch / "gtd.toml"
+        # Naming a policy replaces the user's own, so those are named too.
+        own = Path(task.env.get("GEMINI_CLI_HOME") or task.env.get("HOME", ""), ".gemini", "policies")
+        arguments += ["--approval-mode", "auto_edit", "--policy", str(own), "--policy", str(policy)]
+        return Call(arguments, grant.prompt, files={**grant.files, policy: _policy(task, grant.commands)})
 
     def transcript(self, request: Request) -> Transcript:
         return _Transcript(request)
 
 
-def _policy(task: Task) -> str:
-    rule = f'[[rule]]\ntoolName = "{_SHELL}"\ndecision = "allow"\npriority = 1\nallowRedirection = true\n'
-    matchers = [f"commandPrefix = {_toml(permissions.commands(task.test_command))}"]
-    # A prefix must end with a whole word, so a path inside a directory needs a pattern, which sees the command as JSON.
-    matchers += [
-        f"commandRegex = {_toml(re.escape(_toml(start)[1:-1]))}" for start in permissions.tidying(task.steering)
+def _policy(task: Task, commands: Sequence[str]) -> str:
+    removals = dict(permissions.removals(task))
+    rules = [
+        f"commandPrefix = {_toml([*commands])}\nallowRedirection = true",
+        f"commandPrefix = {_toml([*permissions.LOOKING, 'mkdir', *removals])}",
+        # A prefix ends with a whole word, so a path in a directory needs a pattern, which sees the command as JSON.
+        *(f"commandRegex = {_toml(re.escape(_toml(start)[1:-1]))}" for start in removals.values()),
     ]
-    return "".join(f"{rule}{matcher}\n" for matcher in matchers)
+    rules = [f'decision = "allow"\npriority = 1\n{rule}' for rule in rules]
+    rules.append(f'decision = "deny"\npriority = 2\ncommandRegex = {_toml(permissions.WRITING_GIT.replace("*", ".*"))}')
+    return "".join(f'[[rule]]\ntoolName = "{_SHELL}"\n{rule}\n' for rule in rules)
 
 
 def _toml(value: str | list[str]) -> str:
@@ -91,8 +99,8 @@ class _Transcript(Transcript):
         match result:
             case {"status": "success"}:
                 self.failure = None
-            case {"error": {"message": str(message), **error}}:
-                self.failure = Failure("usage-limit" if error.get("type") == "TerminalQuotaError" else "error", message)
+            case {"error": {"message": str(message)}}:
+                self.failure = Failure("usage-limit" if message.startswith(_DAILY_QUOTA) else "error", message)
             case _:
                 self.failure = Failure("error", "the agent reported an error without a message")
 

@@ -1,7 +1,7 @@
 """opencode."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import gtd
 from gtd_drivers.agents import permissions
@@ -32,17 +32,21 @@ class Opencode(CliAgent):
             arguments += ["-s", request.session]
         if task.permissions == "full":
             return Call([*arguments, "--auto"], task.prompt)
-        return Call(arguments, task.prompt, {"OPENCODE_PERMISSION": json.dumps(_rules(task))})
+        grant = permissions.grant(task, request.scratch, self.allow)
+        rules = json.dumps(_rules(task, grant.commands))
+        return Call(arguments, grant.prompt, {"OPENCODE_PERMISSION": rules}, grant.files)
 
     def transcript(self, request: Request) -> Transcript:
         return _Transcript(request)
 
 
-def _rules(task: Task) -> dict[str, object]:
-    patterns = [f"{command} *" for command in permissions.commands(task.test_command)]
-    patterns += [f"{start}*" for start in permissions.tidying(task.steering)]
+def _rules(task: Task, commands: Sequence[str]) -> dict[str, object]:
+    removals = dict(permissions.removals(task))
+    patterns = [f"{command} *" for command in (*commands, *permissions.LOOKING, "mkdir", *removals)]
+    patterns += [f"{start}*" for start in removals.values()]
     # The last rule that matches wins. A denial lets the turn go on, whereas the default, asking, ends it.
-    return {"bash": {"*": "deny"} | dict.fromkeys(patterns, "allow"), "external_directory": "deny", "webfetch": "deny"}
+    shell = {"*": "deny"} | dict.fromkeys(patterns, "allow") | {permissions.WRITING_GIT: "deny"}
+    return {"bash": shell, "external_directory": "deny", "webfetch": "deny"}
 
 
 class _Transcript(Transcript):

@@ -87,7 +87,10 @@ def write_files(files: Mapping[Path, str]) -> None:
 
 
 class CliAgent(ABC):
-    """An agent that is a program with JSON output; `command` replaces its name, and `models` its tiers."""
+    """An agent that is a program with JSON output.
+
+    `command` replaces the program's name, `models` its tiers, and `allow` adds commands to what `edit` permits.
+    """
 
     name: str
     tiers: ClassVar[Mapping[str, str]] = {}
@@ -95,7 +98,10 @@ class CliAgent(ABC):
     wrong_session: Sequence[str] = ()
     """What the client says on stderr when the session to resume is unknown, or the one to create exists."""
 
-    def __init__(self, *, command: Sequence[str] = (), models: Mapping[str, str] | None = None) -> None:
+    def __init__(
+        self, *, command: Sequence[str] = (), models: Mapping[str, str] | None = None, allow: Sequence[str] = ()
+    ) -> None:
+        self.allow = tuple(allow)
         self.command = tuple(command) or (self.name,)
         self.models = {**self.tiers, **(models or {})}
 
