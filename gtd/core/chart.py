@@ -16,7 +16,7 @@ def draw(workflow: Workflow, values: Mapping[str, str]) -> Chart:
 
     def text(source: str, state: str) -> str:
         if source not in rendered:
-            rendered[source] = render_setting(source, values, state)
+            rendered[source] = render_setting(source, values, state, workflow.partials)
         return rendered[source]
 
     states = workflow.states.values()
@@ -33,9 +33,11 @@ def draw(workflow: Workflow, values: Mapping[str, str]) -> Chart:
     )
 
 
-def render_setting(source: str, values: Mapping[str, str], state: str) -> str:
+def render_setting(
+    source: str, values: Mapping[str, str], state: str, partials: Mapping[str, str] | None = None
+) -> str:
     """Render a template that sees only `it.vars`."""
-    return render(source, {"vars": values}, where=f'state "{state}"')
+    return render(source, {"vars": values}, where=f'state "{state}"', partials=partials)
 
 
 def _inside(path: str, state: str) -> str:

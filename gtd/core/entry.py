@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 
 from gtd.core import hazards, plan, steps, turns
-from gtd.core.chart import render_setting
 from gtd.core.plan import Built, Plan
 from gtd.core.rest import Rest
 from gtd.core.usage import require_one_line
@@ -73,7 +72,7 @@ def plan_resume(rest: Rest) -> Plan:
 def _review_base(rest: Rest, state: State) -> str | None:
     if state.review_base is None:
         return None
-    commitish = render_setting(state.review_base, rest.chart.vars, state.name).strip()
+    commitish = rest.render_setting(state.review_base, state).strip()
     base = rest.reader.resolve(commitish) if commitish else None
     if not commitish:
         problem = f'"{state.name}" needs a commit to review from, and its reviewBase is blank'

@@ -92,11 +92,12 @@ def _reverted(rest: Rest) -> None:
     if not (edited := set(rest.code(review.changes, rest.file)) - {review.file}):
         return
     if paths := [path for _, path in rest.reader.differences(review.before) if path in edited]:
+        spared = filter(None, (rest.chart.state_dir, rest.file, review.file))
         raise Refusal(
             "not-reverted",
             f"the review's edits are still in the tree:{rows(paths)}",
             f"They are kept in commit {turn.commit.id[:7]}. Take them out of the tree with:\n"
-            f"  {restore_command(review.before, paths, turn.commit.id)}",
+            f"  {restore_command(review.before, paths, turn.commit.id, *spared)}",
             paths,
         )
 

@@ -5,19 +5,22 @@ import re
 from collections.abc import Sequence
 
 from gtd.core.rest import Rest
+from gtd.core.snapshot import IgnoreRule
 from gtd.core.values import Change
 from gtd.core.wording import rows
 from gtd.errors import Refusal
 from gtd.workflow.patterns import Pattern
 
 _SECRET_NAME = (
-    r"\.env(\..+)?|.+\.env|[._]netrc|\.pypirc|\.pgpass|\.git-credentials|\.htpasswd|\.?credentials(\.(json|toml|ya?ml))?"
-    r"|client_secrets?.*\.json|id_(rsa|dsa|ecdsa|ed25519)(_\w+)?|.+\.(p12|pfx|ppk|jks)"
+    r"\.env([._~-].*)?|.+\.env|[._]netrc|\.(pypirc|pgpass|git-credentials|htpasswd|s3cfg|dockercfg|vault-token)"
+    r"|\.?credentials(\.(json|toml|ya?ml))?|client_secrets?.*\.json|id_(rsa|dsa|ecdsa|ed25519)(_\w+)?"
+    r"|.+\.(p12|pfx|ppk|jks)"
 )
 _SAMPLE_NAME = r"(^|[._-])(example|sample|template|tmpl|tpl|dist|defaults?|schema)s?([._-]|$)"
 # Ordinary files, unless they hold this.
 _SECRET_CONTENT = {
-    r".+\.(pem|key|asc|p8)": rb"PRIVATE KEY",
+    r".+\.(pem|key|asc|p8)(\.(bak|old|orig)|~)?": rb"PRIVATE KEY",
+    r"id_(rsa|dsa|ecdsa|ed25519).+|[^.]+[_-](key|rsa|ed25519)": rb"PRIVATE KEY",
     r"\.(npmrc|yarnrc\.yml)": rb"(?i)(_auth|_password|authToken)\s*[=:]\s*[\"']?[^\s\"'$]",
     r".*service[_-]?account.*\.json": rb"PRIVATE KEY",
 }
@@ -54,7 +57,7 @@ def require_committable(rest: Rest) -> None:
     require_settled_git(rest)
     if refusal := interruption(rest):
         raise refusal
-    if rules := rest.reader.ignore_rules(_steering_paths(rest)):
+    if rules := _hiding_rules(rest):
         found = list(dict.fromkeys(f"{rule.origin}: {rule.pattern} hides {rule.path}" for rule in rules))
         raise Refusal(
             "ignored",
@@ -85,17 +88,21 @@ def _is_secret(rest: Rest, path: str) -> bool:
     return bool(telltale and not rest.reader.is_link(path) and re.search(telltale, rest.reader.file(path) or b""))
 
 
-def _steering_paths(rest: Rest) -> list[str]:
-    """Return a path for each file or folder that some state routes on."""
+def _hiding_rules(rest: Rest) -> list[IgnoreRule]:
+    """Return the ignore rules that hide a file or folder that some state routes on."""
     chart = rest.chart
     paths = {path for state, path in chart.files.items() if state != rest.workflow.initial}
     if rest.sketch_file and rest.reader.file(rest.sketch_file) is not None:
         paths.add(rest.sketch_file)
+    anywhere = set()
     for pattern in map(Pattern.parse, {edge.pattern for edges in chart.edges.values() for edge in edges}):
         if pattern.literal:
             paths.add(pattern.literal)
-        elif pattern.status not in "CD" and "/" in pattern.glob.partition("*")[0]:
-            paths.add(re.sub(r"\*+", "x", pattern.glob))
+        elif pattern.status not in "CD" and pattern.glob.strip("*/"):
+            example = re.sub(r"\*+", "x", pattern.glob.replace("**/", ""))
+            (paths if "/" in pattern.glob.partition("*")[0] else anywhere).add(example)
     if not any(map(rest.in_state_dir, paths)):
         paths.add(f"{chart.state_dir}/x")
-    return sorted(path for path in paths if not path.startswith(("/", "../")))
+    rules = rest.reader.ignore_rules(sorted(paths | anywhere))
+    # A repository that ignores all but a list of folders still sees, in those, what a glob such as `**/*.py` means.
+    return [rule for rule in rules if rule.path in paths or rule.pattern.strip("*/")]

@@ -22,6 +22,8 @@ class Process(NamedTuple):
     """Oldest first, without those that only resume."""
     above: tuple[Commit, ...]
     """The ordinary commits that interrupt it, newest first."""
+    tip_is_empty: bool = False
+    """Whether the tip has the tree of its parent."""
 
     @property
     def entry(self) -> Turn | None:
@@ -50,7 +52,9 @@ def read_process(reader: Reader, tip: str, workflow: Workflow) -> Process:
     turns: list[Turn] = []
     above: list[Commit] = []
     below: list[Commit] = []
+    trees: list[str] = []
     for commit in reader.commits(tip):
+        trees.append(commit.tree)
         turn = parse_turn(commit, actors) if commit.parents else None
         if turn and turn.target not in endings:
             above = above if turns else below
@@ -66,7 +70,8 @@ def read_process(reader: Reader, tip: str, workflow: Workflow) -> Process:
     if not turns:
         return Process(below[0], below[0], workflow.initial, (), ())
     counted = tuple(turn for turn in reversed(turns) if not turn.resumes)
-    return Process(above[0] if above else turns[0].commit, below[0], turns[0].target, counted, tuple(above))
+    top = above[0] if above else turns[0].commit
+    return Process(top, below[0], turns[0].target, counted, tuple(above), trees[0] == trees[1])
 
 
 def _require_start(oldest: Turn | None, endings: set[str], *, inside: bool) -> None:

@@ -53,14 +53,18 @@ def plan_landing(rest: Rest, decision: Decision, usage: Usage) -> Plan:
     """Return the steps that carry a decision out."""
     if decision.outcome == "nothing":
         return _plan_nothing(rest)
-    required = [*steps.prepare(rest), *(steps.check_file_now(rest) if decision.outcome != "attempt" else ())]
-    if decision.squash:
-        return Plan((*required, *squash.squash_steps(rest, decision.squash, usage)))
+    required = list(steps.prepare(rest))
+    checks = tuple(steps.check_file_now(rest)) if decision.outcome != "attempt" else ()
+    if finale := decision.squash:
+        unedited = squash.expect_sources(rest, finale)
+        return Plan((*required, *unedited, *checks, *squash.squash_steps(rest, finale, usage)))
+    required += checks
     if decision.subject is None:
         return Plan((*required, *_rewind(rest)))
     by_hand = rest.state.kind != "script" and bool(rest.code(rest.changes, rest.file))
     message = turns.message(decision.subject, turns.usage_trailers(usage))
-    required += steps.commit_all(rest, decision.subject, message, pre_commit=by_hand)
+    formats = any(check.format for check in checks)
+    required += steps.commit_all(rest, decision.subject, message, pre_commit=by_hand, formats=formats)
     required.append(plan.Say(decision.subject, rows(rest.changes)))
     return Plan(tuple(required), steps.window_after(rest, decision.target, decision.subject, rest.review_base))
 

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import Literal
 
 from gtd.core import hazards, landing, memory, squash, steps
-from gtd.core.chart import render_setting
 from gtd.core.history import read_process
 from gtd.core.plan import CheckFile
 from gtd.core.rest import Rest
@@ -28,7 +27,7 @@ def position(rest: Rest) -> Position:
         kind=state.kind,
         actor=state.actor or HUMAN,
         label=state.label,
-        model=(state.model and render_setting(state.model, rest.chart.vars, state.name)) or None,
+        model=(state.model and rest.render_setting(state.model, state)) or None,
         memory=memory.memory_key(state, process),
         file=rest.file,
         mode=state.mode,

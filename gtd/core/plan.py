@@ -4,6 +4,7 @@ from enum import Enum
 from typing import NamedTuple
 
 from gtd.core.snapshot import Head
+from gtd.core.values import Change
 
 
 class Built(Enum):
@@ -27,6 +28,19 @@ class ExpectTurn(NamedTuple):
     subject: str
     branch: str | None
     listing: bytes
+
+
+class ExpectContent(NamedTuple):
+    """Refuse unless the file that a message was made of is as it was read."""
+
+    path: str
+    content: bytes
+
+
+class ExpectAbsent(NamedTuple):
+    """Refuse if an ignored file lies at one of these paths."""
+
+    paths: tuple[str, ...]
 
 
 class CloseWindow(NamedTuple):
@@ -69,10 +83,10 @@ class StageAll(NamedTuple):
 
 
 class BuildTree(NamedTuple):
-    """Make a tree from `start`, with paths taken from the working tree and then others dropped."""
+    """Make a tree from `start`, with changes taken from the working tree and then paths dropped."""
 
     start: str
-    take: tuple[str, ...] = ()
+    take: tuple[Change, ...] = ()
     drop: tuple[str, ...] = ()
 
 
@@ -106,9 +120,9 @@ class MoveRefs(NamedTuple):
 
 
 class Stage(NamedTuple):
-    """Set paths in the index to what the working tree holds."""
+    """Put changes in the index."""
 
-    paths: tuple[str, ...]
+    changes: tuple[Change, ...]
 
 
 class Remove(NamedTuple):
@@ -151,6 +165,8 @@ class Say(NamedTuple):
 Step = (
     Expect
     | ExpectTurn
+    | ExpectContent
+    | ExpectAbsent
     | CloseWindow
     | OpenWindow
     | Reveal

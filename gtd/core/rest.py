@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+from gtd.core.chart import render_setting
 from gtd.core.history import Process
 from gtd.core.results import Chart
 from gtd.core.snapshot import Reader, Snapshot
@@ -129,6 +130,9 @@ class Rest:
         names = _Names(self._names(state), overrides)
         return render(source, names, where=f'state "{state.name}"', partials=self.workflow.partials)
 
+    def render_setting(self, source: str, state: State) -> str:
+        return render_setting(source, self.chart.vars, state.name, self.workflow.partials)
+
     def require(self, path: str) -> str:
         """Return a file's text for a template."""
         if (text := self.read(posixpath.normpath(path))) is None:
@@ -161,7 +165,15 @@ class Rest:
     def _last_round_has_comment(self) -> bool:
         if not (turn := self.review_turn) or not (review := self.last_round):
             return False
-        return self.has_comment(review, lambda path: self.read_committed(turn.commit.id, path))
+        if self.has_comment(review, lambda path: self.read_committed(turn.commit.id, path)):
+            return True
+        gate = self.workflow.states.get(turn.source)
+        if not gate or not review.file or "reviewWindow" not in gate.flags or gate.mode != "review":
+            return False
+        from gtd.steering.review import unticked
+
+        # The gate let unticked boxes pass for the sake of a comment, even if a hook then took that back.
+        return bool(unticked(self.read_committed(turn.commit.id, review.file) or ""))
 
     def _open_questions(self, path: str) -> list[str]:
         from gtd.steering.qa import unanswered

@@ -67,12 +67,11 @@ def is_stalled(workflow: Workflow, process: Process, way: Route, changes: Sequen
         return False
     last = process.turns[-1]
     state = workflow.states[process.state]
-    below = process.turns[-2].commit if len(process.turns) > 1 else process.base
     return (
         last.commit.id == process.tip.id
         and last is not process.entry
         and (last.actor, last.source, way.target) == (state.actor, state.name, state.name)
-        and last.commit.tree == below.tree
+        and process.tip_is_empty
     )
 
 

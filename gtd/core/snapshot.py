@@ -14,8 +14,9 @@ WINDOW_REFS = (REVIEW_HEAD, REVIEW_BASE, REVIEW_BRANCH)
 # the new tip and whose tree is what the working tree held, which tells a killed script's leftovers from new edits.
 CHECKOUT = "refs/worktree/gtd/checkout"
 
-# The reflog message by which an open window is told from a checkout of the same commit.
+# The reflog messages by which an open window is told from a checkout of the same commit.
 WINDOW_OPENED = "gtd: open the review window"
+WINDOW_CLOSED = "gtd: close the review window"
 
 
 class Head(NamedTuple):

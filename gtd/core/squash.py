@@ -25,6 +25,8 @@ class Squash(NamedTuple):
     consumed: tuple[Change, ...]
     staying: tuple[Change, ...]
     dropped: tuple[str, ...]
+    sources: frozenset[str]
+    """The files that the template read."""
 
     @property
     def subject(self) -> str:
@@ -58,20 +60,25 @@ def decide(rest: Rest, finale: State, edge: Edge | None, usage: Usage) -> Squash
             staying.append(change)
     plumbing = (path for path, status in made.items() if status == "A" and rest.in_state_dir(path))
     dropped = sorted({*plumbing, *(path for _, path in consumed)})
-    return Squash(message, tuple(entering), tuple(consumed), tuple(staying), tuple(dropped))
+    return Squash(message, tuple(entering), tuple(consumed), tuple(staying), tuple(dropped), frozenset(sources))
+
+
+def expect_sources(rest: Rest, squash: Squash) -> Iterator[Step]:
+    """Refuse if a message's file was edited after it was read, since the edit would be removed unused."""
+    for _, path in squash.consumed:
+        if path in squash.sources and (content := rest.reader.file(path)) is not None:
+            yield plan.ExpectContent(path, content)
 
 
 def squash_steps(rest: Rest, squash: Squash, usage: Usage) -> Iterator[Step]:
     """Build the commit, with all that can fail, before the branch moves."""
     tip, process = rest.head.tip, rest.process
-    entering = tuple(path for _, path in squash.entering)
     kept = {path for _, path in squash.staying}
-    yield plan.BuildTree(process.tip.tree, (*entering, *(path for _, path in squash.consumed)), squash.dropped)
+    yield plan.BuildTree(process.tip.tree, (*squash.entering, *squash.consumed), squash.dropped)
     yield plan.BuildCommit(
         process.base.id, turns.message(squash.message, [(turns.HISTORY, tip)]), f"{turns.HISTORY}: {tip}"
     )
-    if entering:
-        yield plan.Stage(entering)
+    yield plan.Stage((*squash.entering, *(change for change in squash.consumed if change.status == "D")))
     spent = "".join(f" {key}: {value}" for key, value in turns.usage_trailers(usage))
     discard = tuple(path for path in squash.dropped if path not in kept)
     yield from steps.move_and_discard(rest, (_REASON, Built.COMMIT, spent), discard, Move(HISTORY, tip))

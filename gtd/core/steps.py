@@ -36,10 +36,10 @@ def delete_refs(refs: Iterable[str]) -> Step:
     return plan.MoveRefs(("gtd: tidy up",), tuple(Move(ref, None) for ref in refs))
 
 
-def commit_all(rest: Rest, subject: str, message: str, *, pre_commit: bool) -> Iterator[Step]:
-    """Commit the pending changes as a turn."""
+def commit_all(rest: Rest, subject: str, message: str, *, pre_commit: bool, formats: bool = False) -> Iterator[Step]:
+    """Commit the pending changes as a turn, with what a formatter that has run may have written."""
     yield plan.Reveal(rest.chart.state_dir)
-    if rest.changes:
+    if rest.snapshot.worktree.listing or formats:
         yield plan.StageAll(rest.snapshot.worktree.litter, pre_commit)
     else:
         yield plan.BuildTree(rest.process.tip.tree)
@@ -77,12 +77,12 @@ def check_file(rest: Rest) -> plan.CheckFile | None:
     mode = rest.workflow.modes.get(rest.state.mode or "")
     if not rest.file or not mode or not (mode.format or mode.validate):
         return None
-    return plan.CheckFile(
-        rest.file, mode.format and rest.render(mode.format), mode.validate and rest.render(mode.validate)
-    )
+    file = f"./{rest.file}" if rest.file.startswith("-") else rest.file  # Or a command would take it for an option.
+    formatter, validator = (command and rest.render(command, file=file) for command in (mode.format, mode.validate))
+    return plan.CheckFile(rest.file, formatter, validator)
 
 
-def check_file_now(rest: Rest) -> Iterator[Step]:
+def check_file_now(rest: Rest) -> Iterator[plan.CheckFile]:
     """As `check_file`, but sparing the script a `gtd check` process for content that passes here."""
     if not (check := check_file(rest)) or rest.deletes(check.file):
         return

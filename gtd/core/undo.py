@@ -1,12 +1,14 @@
 """Ending a process early, and bringing back one that was squashed or abandoned."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from pathlib import PurePosixPath
 
 from gtd.core import hazards, plan, squash, steps, turns
 from gtd.core.history import Process, read_process
 from gtd.core.plan import Built, Move, Plan, Step
 from gtd.core.rest import Rest
 from gtd.core.snapshot import CHECKOUT, HISTORY
+from gtd.core.values import Change
 from gtd.core.wording import restore_command, rows
 from gtd.errors import Refusal
 from gtd.workflow.model import HUMAN
@@ -45,19 +47,42 @@ def retained(rest: Rest) -> Process:
 def plan_restore(rest: Rest, process: Process) -> Plan:
     """Go back to the retained tip."""
     source, target = rest.head.tip, process.tip.id
+    changes = rest.diff(source, target)
     moves = (Move(HISTORY, None, target), Move(CHECKOUT, Built.MARKER))
     return Plan(
         (
             *steps.prepare(rest),
+            plan.ExpectAbsent(_new_places(changes)),
             plan.SwitchTree(source, target, trial=True),
             plan.BuildTree(rest.process.tip.tree),
             plan.BuildMarker(target),
             steps.move_branch(rest, ("gtd: restore",), target, *moves),
             plan.SwitchTree(source, target, trial=False),
             steps.delete_refs([CHECKOUT]),
-            plan.Say(f'restored the process at "{process.state}": HEAD went from {source[:7]} to {target[:7]}'),
+            plan.Say(
+                f'restored the process at "{process.state}": HEAD went from {source[:7]} to {target[:7]}',
+                _lost_edits(rest, process),
+            ),
         )
     )
+
+
+def _new_places(changes: Sequence[Change]) -> tuple[str, ...]:
+    """Return the added paths where nothing tracked stands; git overwrites an ignored file there without asking."""
+    folders = {str(parent) for status, path in changes if status == "D" for parent in PurePosixPath(path).parents}
+    return tuple(path for status, path in changes if status == "A" and path not in folders)
+
+
+def _lost_edits(rest: Rest, process: Process) -> str:
+    squashed, tip = rest.head.tip, process.tip.id
+    if squashed == process.base.id:
+        return ""
+    made, edits = rest.reader.diffs([(process.base.id, tip), (tip, squashed)])
+    dropped = {Change("D", path) for status, path in made if status == "A" and rest.in_state_dir(path)}
+    if not (paths := [change.path for change in edits if change not in dropped]):
+        return ""
+    command = restore_command(squashed, paths, tip, rest.chart.state_dir)
+    return f"\nThe squash also held changes that no turn has. To bring them back:\n  {command}"
 
 
 def _is_squash_of(rest: Rest, process: Process) -> bool:

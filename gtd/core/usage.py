@@ -36,8 +36,8 @@ def require_one_line(text: str, what: str) -> None:
 def checked(usage: Usage) -> Usage:
     """Return a caller's usage as a trailer will hold it."""
     cost = None if usage.cost is None else parse_cost(str(usage.cost))
-    if usage.cost is not None and cost is None:
-        raise UsageError(f"a cost must be a number that is not negative, not {usage.cost}")
+    if usage.cost is not None and (cost is None or parse_cost(format_cost(cost)) is None):
+        raise UsageError(f"a cost must be a number that is not negative and has at most 30 digits, not {usage.cost}")
     if usage.tokens is not None and parse_tokens(*map(str, usage.tokens)) is None:
         raise UsageError("token counts must be whole numbers that are not negative")
     if usage.model is not None:

@@ -19,9 +19,14 @@ def rows(items: Sequence[str | Change]) -> str:
     return "".join(f"\n  {row}" for row in shown)
 
 
-def restore_command(source: str, paths: Sequence[str], other: str) -> str:
-    """Return a command that sets paths, which are among those that differ in `other`, to what they are in `source`."""
+def restore_command(source: str, paths: Sequence[str], other: str, *spared: str) -> str:
+    """Return a command that sets paths to what they are in `source`.
+
+    Where they are too many to name, it takes all that differ in `other`, but for the `spared` files and folders.
+    """
     restore = f"git --literal-pathspecs restore --source={source}"
     if len(paths) <= MAX_ROWS:
         return f"{restore} -- {' '.join(map(quote, paths))}"
-    return f"git diff-tree -rz --name-only {source} {other} | {restore} --pathspec-from-file=- --pathspec-file-nul"
+    excluded = "".join(f" {quote(f':(exclude,literal){path}')}" for path in spared)
+    listed = f"git diff-tree -rz --name-only {source} {other} --{excluded}"
+    return f"{listed} | {restore} --pathspec-from-file=- --pathspec-file-nul"

@@ -2,7 +2,16 @@
 
 from collections.abc import Callable, Sequence
 
-from gtd.core.snapshot import CHECKOUT, REVIEW_BASE, REVIEW_BRANCH, REVIEW_HEAD, WINDOW_OPENED, WINDOW_REFS, Head
+from gtd.core.snapshot import (
+    CHECKOUT,
+    REVIEW_BASE,
+    REVIEW_BRANCH,
+    REVIEW_HEAD,
+    WINDOW_CLOSED,
+    WINDOW_OPENED,
+    WINDOW_REFS,
+    Head,
+)
 from gtd.errors import Refusal, RepositoryError
 from gtd.git.store import Store
 from gtd.text import quote
@@ -21,22 +30,26 @@ def read_head(store: Store, reflog: Callable[[str, int], Sequence[str]]) -> Head
     tip, base = store.ref(REVIEW_HEAD), store.ref(REVIEW_BASE)
     stale = WINDOW_REFS if tip or base or store.ref(REVIEW_BRANCH) else ()
     stale_refs = (*stale, CHECKOUT) if store.ref(CHECKOUT) else stale
-    if branch or not tip or not base or head == tip or _has_left(reflog("HEAD", _REFLOG_DEPTH)):
+    if branch or not tip or not base or _has_left(reflog("HEAD", _REFLOG_DEPTH)):
         return Head(head, head, branch, stale_refs)
+    branch = store.symbolic_ref(REVIEW_BRANCH)
+    if head == tip and not branch:
+        return Head(head, head, None, stale_refs)
     if head != base:
         raise Refusal(
             "disturbed-window",
             f"HEAD was moved to {head[:7]} inside the review window, where a commit is on no branch",
             f"To go on with the review, with what was committed kept as your edits:\n  git reset --soft {base}",
         )
-    if branch := store.symbolic_ref(REVIEW_BRANCH):
+    if branch:
         _require_unmoved(branch, store.ref(branch), tip)
     return Head(head, tip, branch, stale_refs)
 
 
 def _has_left(moves: Sequence[str]) -> bool:
-    """Whether HEAD was checked out since the window opened, which makes the window's refs leftovers."""
-    return next((move for move in moves if move.startswith(("checkout:", WINDOW_OPENED))), "").startswith("checkout:")
+    """Whether the window was closed or checked out of since it opened, which makes its refs leftovers."""
+    telling = (move for move in moves if move.startswith(("checkout:", WINDOW_CLOSED, WINDOW_OPENED)))
+    return next(telling, WINDOW_OPENED) != WINDOW_OPENED
 
 
 def _require_unmoved(branch: str, found: str | None, tip: str) -> None:
@@ -52,5 +65,5 @@ def _require_unmoved(branch: str, found: str | None, tip: str) -> None:
             "disturbed-window",
             f"the branch under review, {name}, has moved since the review window opened",
             f"To leave the window for the branch as it is now, taking your edits along:\n"
-            f"  git reset -q {tip} && git switch {quote(name)}",
+            f"  git reset -q {tip} && git switch --merge {quote(name)}",
         )

@@ -47,7 +47,7 @@ class Libgit2Store:
             while below:
                 commit = self._repository[below[0]].peel(pygit2.Commit)
                 below = tuple(map(str, commit.parent_ids))
-                yield Commit(str(commit.id), str(commit.tree_id), below, commit.author.time, commit.message)
+                yield Commit(str(commit.id), str(commit.tree_id), below, commit.author.time, _message(commit))
 
     def blob(self, commit: str, path: str) -> bytes | None:
         with _reading(path):
@@ -64,6 +64,13 @@ class Libgit2Store:
         if not path:
             return tree
         return tree[path] if path in tree else None  # noqa: SIM401 - a tree has no `get`
+
+
+def _message(commit: pygit2.Commit) -> str:
+    try:
+        return commit.raw_message.decode(commit.message_encoding or "utf-8", "replace")
+    except LookupError:  # Git stores whatever name of an encoding it is given.
+        return commit.raw_message.decode(errors="replace")
 
 
 @contextmanager

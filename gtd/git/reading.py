@@ -2,16 +2,16 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack
+from contextlib import ExitStack
 from pathlib import Path
-from typing import NamedTuple
 
 from gtd.core.snapshot import CHECKOUT, IgnoreRule, Snapshot, Worktree
 from gtd.core.values import Change, Commit
 from gtd.errors import RepositoryError
-from gtd.git import worktree
 from gtd.git.command import Git, fields
 from gtd.git.head import read_head
+from gtd.git.pending import Pending
+from gtd.git.place import Place
 from gtd.git.store import Store
 from gtd.text import printable, read_file
 
@@ -25,14 +25,6 @@ _OPERATIONS = {
 }
 
 
-class Place(NamedTuple):
-    """The directories of a worktree."""
-
-    root: Path
-    git_dir: Path
-    common_dir: Path
-
-
 class Reading:
     """Knows HEAD at once; git works on the status meanwhile, until `snapshot` asks for it."""
 
@@ -40,18 +32,15 @@ class Reading:
         self._place = place
         self._git = git
         self._store = store
-        self._status = stack.enter_context(git.start(*worktree.STATUS))
+        self._pending = Pending(place, git, store, stack)
         self.head = read_head(store, self.reflog)
-        if self.head.in_window:
-            self._status.process.kill()
 
     def snapshot(self) -> Snapshot:
         git_dir = self._place.git_dir
         operation = next((name for file, name in _OPERATIONS.items() if os.path.exists(f"{git_dir}/{file}")), None)
         operation = operation or (self.ref("CHERRY_PICK_HEAD") and "cherry-pick")
         reverting = self.ref("REVERT_HEAD") is not None
-        pending = self._in_window() if self.head.in_window else self._without_leftovers(self._on_tip())
-        return Snapshot(self.head, pending, operation, reverting)
+        return Snapshot(self.head, self._without_leftovers(self._pending.read(self.head)), operation, reverting)
 
     @property
     def shallow(self) -> bool:
@@ -100,7 +89,7 @@ class Reading:
         return [tuple(changes) for changes in diffs]
 
     def differences(self, commit: str) -> tuple[Change, ...]:
-        return worktree.against_index(self._status_against(commit), []).changes
+        return self._pending.against(commit).changes
 
     def file(self, path: str) -> bytes | None:
         root = self._place.root
@@ -125,26 +114,6 @@ class Reading:
             for source, line, pattern, path in zip(*[iter(found)] * 4, strict=True)
             if not pattern.startswith("!")
         ]
-
-    def _scratch(self) -> AbstractContextManager[Git]:
-        index = self._git.env.get("GIT_INDEX_FILE") or self._place.git_dir / "index"
-        return worktree.scratch_git(self._git, self._place.root / index, self._place.common_dir / "objects")
-
-    def _status_against(self, commit: str) -> bytes:
-        with self._scratch() as scratch:
-            return worktree.status_against(scratch, commit)
-
-    def _on_tip(self) -> Worktree:
-        return worktree.against_head(self._status.output(), lambda: self._status_against(self.head.tip))
-
-    def _in_window(self) -> Worktree:
-        base, tip = self.head.id, self.head.tip
-        with self._scratch() as scratch:
-            added = fields(scratch.run("diff-index", "--cached", "--diff-filter=A", "--name-only", "-z", tip, "--"))
-            listing = worktree.status_against(scratch, tip)
-        # What the base has is in the index because the window put it there, not because the reviewer did.
-        present = (path for path in added if os.path.lexists(self._place.root / path))
-        return worktree.against_index(listing, [path for path in present if self.committed(base, path) is None])
 
     def _without_leftovers(self, pending: Worktree) -> Worktree:
         marker = self.ref(CHECKOUT) if CHECKOUT in self.head.stale_refs else None

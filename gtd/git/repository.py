@@ -8,7 +8,8 @@ from pathlib import Path
 
 from gtd.errors import RepositoryError
 from gtd.git.command import Git
-from gtd.git.reading import Place, Reading
+from gtd.git.place import Place
+from gtd.git.reading import Reading
 from gtd.git.store import GitStore, Store
 
 

@@ -2,7 +2,7 @@
 
 import os
 import posixpath
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -13,12 +13,14 @@ from gtd.git.command import Git, fields
 # The scripts in gtd/shell run the same command, to see that its output has not changed.
 STATUS = ("status", "--porcelain=v1", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules=dirty")
 LITTER = (".DS_Store", "Thumbs.db")
+UNCHANGED, MODIFIED, DELETED, STAGED_NEW = "  ", " M", " D", "A "
+# Staged, then changed again in a way that may have undone it. The last two begin with a `git rm --cached`.
+DOUBTFUL = ("MM", "MT", "TM", "TT", "DA", "D ??")
 
-_SCRATCH_INDEX = ("core.splitIndex=false", "index.sparse=false", "core.hooksPath=/dev/null", "core.fsmonitor=false")
+_SETTINGS = ("core.splitIndex=false", "index.sparse=false", "core.hooksPath=/dev/null", "core.fsmonitor=false")
+_PLAIN_INDEX = tuple(word for setting in _SETTINGS for word in ("-c", setting))
 _UNTRACKED = "??"
 _UNMERGED = ("DD", "AU", "UD", "UA", "DU", "AA", "UU")
-# Staged, then changed again in a way that may have undone it. The last is a `git rm --cached`.
-_DOUBTFUL = ("MM", "MT", "TM", "TT", "D ??")
 
 
 def parse_status(listing: bytes) -> dict[str, str]:
@@ -31,46 +33,8 @@ def parse_status(listing: bytes) -> dict[str, str]:
     return codes
 
 
-def against_head(listing: bytes, compare: Callable[[], bytes]) -> Worktree:
-    """Read a status; `compare` is asked for one with nothing staged only if the two columns may cancel out."""
-    codes = parse_status(listing)
-    if doubtful := [path for path, code in codes.items() if code in _DOUBTFUL]:
-        unstaged = parse_status(compare())
-        codes |= {path: unstaged.get(path, "  ") for path in doubtful}
-    return _worktree(codes, listing)
-
-
-def against_index(listing: bytes, staged: list[str]) -> Worktree:
-    """Read a status from `status_against`, adding the new files that were staged in the real index."""
-    codes = {path: code[-2:] if code.endswith(_UNTRACKED) else code[1] for path, code in parse_status(listing).items()}
-    return _worktree(codes | dict.fromkeys(staged, "A"), listing)
-
-
-def status_against(scratch: Git, commit: str) -> bytes:
-    """Return the status with the scratch index set to a commit, so that the second column compares with that."""
-    settings = [word for setting in _SCRATCH_INDEX for word in ("-c", setting)]
-    scratch.run(*settings, "reset", "-q", "--no-refresh", commit, "--", ":/")
-    return scratch.run(*settings, *STATUS)
-
-
-@contextmanager
-def scratch_git(git: Git, index: Path, objects: Path) -> Iterator[Git]:
-    """Yield a git whose index is a copy and whose new objects are thrown away."""
-    import shutil
-    import tempfile
-
-    with tempfile.TemporaryDirectory(prefix="gtd-") as directory:
-        # With its time, by which git tells which entries it can trust without reading the file.
-        if index.exists():
-            shutil.copy2(index, f"{directory}/index")
-        # With a sparse index, even reads write trees.
-        os.makedirs(f"{directory}/objects/info")
-        Path(directory, "objects/info/alternates").write_bytes(os.fsencode(objects))
-        redirected = {"GIT_INDEX_FILE": f"{directory}/index", "GIT_OBJECT_DIRECTORY": f"{directory}/objects"}
-        yield Git(git.directory, git.env | redirected)
-
-
-def _worktree(codes: dict[str, str], listing: bytes) -> Worktree:
+def classify(codes: Mapping[str, str], listing: bytes) -> Worktree:
+    """Sort paths by their letters, none of which may be in doubt."""
     changes, litter = [], []
     for path in sorted(codes):
         code = codes[path]
@@ -79,8 +43,58 @@ def _worktree(codes: dict[str, str], listing: bytes) -> Worktree:
                 litter.append(path)
             else:
                 changes.append(Change("A", path))
-        elif code != "AD" and code.strip():
+        elif code not in ("AD", UNCHANGED):
             changes.append(Change("D" if "D" in code else "M", path))
     untracked = frozenset(path for path, code in codes.items() if code == _UNTRACKED)
     conflicts = tuple(path for path, code in codes.items() if code in _UNMERGED)
     return Worktree(tuple(changes), untracked, tuple(litter), (), conflicts, listing)
+
+
+class Scratch:
+    """A git whose index is a copy and whose new objects are thrown away."""
+
+    def __init__(self, git: Git) -> None:
+        self._git = git
+
+    def status(self) -> bytes:
+        return self._run(*STATUS)
+
+    def status_against(self, commit: str) -> tuple[dict[str, str], bytes]:
+        """Set the index to a commit; return the letters as they would be with HEAD there too, and git's output."""
+        self._run("reset", "-q", "--no-refresh", commit, "--", ":/")
+        listing = self.status()
+        found = parse_status(listing).items()
+        return {path: _UNTRACKED if code.endswith(_UNTRACKED) else f" {code[1]}" for path, code in found}, listing
+
+    def staged(self, commit: str, statuses: str) -> Sequence[str]:
+        """Return the paths in which the index differs from a commit in one of these ways."""
+        shape = ("--name-only", "-z", "--ignore-submodules=dirty", f"--diff-filter={statuses}")
+        return fields(self._run("diff-index", "--cached", *shape, commit, "--"))
+
+    def compare(self, commit: str, paths: Iterable[str]) -> dict[str, str]:
+        """Return the letters of files that a commit has too, by what `git add` would make of their content."""
+        codes = dict.fromkeys(paths, UNCHANGED)
+        requests = os.fsencode("".join(f"{path}\0" for path in codes))
+        self._run("update-index", "--add", "--replace", "--info-only", "-z", "--stdin", stdin=requests)
+        return codes | {path: MODIFIED for path in self.staged(commit, "MT") if path in codes}
+
+    def _run(self, *args: str, stdin: bytes = b"") -> bytes:
+        return self._git.run(*_PLAIN_INDEX, *args, stdin=stdin)
+
+
+@contextmanager
+def scratch(git: Git, index: Path, objects: Path) -> Iterator[Scratch]:
+    """Yield a `Scratch` that starts out as the repository is."""
+    import shutil
+    import tempfile
+
+    with tempfile.TemporaryDirectory(prefix="gtd-") as directory:
+        # With its time, by which git tells which entries it can trust without reading the file.
+        if index.exists():
+            shutil.copy2(index, f"{directory}/index")
+        # Through a link, since the list of alternates is one of lines and a path may hold a line break.
+        os.makedirs(f"{directory}/objects/info")
+        os.symlink(objects, f"{directory}/stored")
+        Path(directory, "objects/info/alternates").write_text("../stored\n")
+        redirected = {"GIT_INDEX_FILE": f"{directory}/index", "GIT_OBJECT_DIRECTORY": f"{directory}/objects"}
+        yield Scratch(Git(git.directory, git.env | redirected))

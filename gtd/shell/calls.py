@@ -1,12 +1,13 @@
 """Each step of a plan as calls of the functions in `lib/`."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple, assert_never
 
 from gtd.core import plan
 from gtd.core.plan import Built, Move, Step
-from gtd.core.snapshot import WINDOW_OPENED
+from gtd.core.snapshot import WINDOW_CLOSED, WINDOW_OPENED
+from gtd.core.values import Change
 from gtd.text import printable, quote
 
 
@@ -28,11 +29,15 @@ def calls(step: Step, id_length: int) -> Iterator[Call]:  # noqa: C901 - one fla
             yield _call("expect", "locate")
             yield _call("expect_turn", "expect_turn", parent, subject, branch or "HEAD")
             yield _call("expect", "expect_status", _blob_id(listing, id_length))
+        case plan.ExpectContent(path, content):
+            yield _call("expect_files", "expect_content", path, _blob_id(content, id_length))
+        case plan.ExpectAbsent(paths):
+            yield _call("expect_files", "expect_absent", *paths)
         case plan.CloseWindow(head, listing, staged):
             yield _call("expect", "locate")
             yield _call("expect", "expect_head", head.id, "HEAD")
             expected = (head.tip, head.branch or "HEAD", _blob_id(listing, id_length))
-            yield _call("close_window", "close_window", *expected, WINDOW_OPENED, *staged)
+            yield _call("close_window", "close_window", *expected, WINDOW_OPENED, WINDOW_CLOSED, *staged)
         case plan.OpenWindow(base, state_dir):
             yield _call("open_window", "open_window", base, state_dir, WINDOW_OPENED)
         case plan.Reveal(directory):
@@ -54,8 +59,8 @@ def calls(step: Step, id_length: int) -> Iterator[Call]:  # noqa: C901 - one fla
             yield Call(None, f"marker=$(git commit-tree --no-gpg-sign -m 'gtd: checkout' -p {_word(tip)} \"$whole\")")
         case plan.MoveRefs(reason, moves):
             yield Call("refs", " ".join(["move_refs", _word(*reason), *map(_move, moves)]))
-        case plan.Stage(paths):
-            yield _call("paths", "with_index", "update_index", "--remove", *paths)
+        case plan.Stage(changes):
+            yield from (_call("paths", "with_index", "update_index", *words) for words in _updates(changes))
         case plan.Remove(paths):
             yield _call("remove", "remove", *paths)
         case plan.Revive(paths):
@@ -74,11 +79,18 @@ def calls(step: Step, id_length: int) -> Iterator[Call]:  # noqa: C901 - one fla
 
 def _build_tree(step: plan.BuildTree) -> Iterator[Call]:
     yield Call(None, f"tree={quote(step.start)}")
-    if step.take:
-        yield _call("tree", "edit_tree", "--remove", *step.take)
+    yield from (_call("tree", "edit_tree", *words) for words in _updates(step.take))
     yield Call(None, "whole=$tree")
     if step.drop:
         yield _call("tree", "edit_tree", "--force-remove", *step.drop)
+
+
+def _updates(changes: Sequence[Change]) -> Iterator[tuple[str, ...]]:
+    # A deletion is forced, since the file may still be there, ignored, after a `git rm --cached`.
+    if deleted := [path for status, path in changes if status == "D"]:
+        yield "--force-remove", *deleted
+    if written := [path for status, path in changes if status != "D"]:
+        yield "--remove", *written
 
 
 def _move(move: Move) -> str:
@@ -93,7 +105,8 @@ def _call(library: str | None, *words: str) -> Call:
 
 
 def _word(*parts: str | Built) -> str:
-    return "".join(f'"${part.value}"' if isinstance(part, Built) else quote(part) for part in parts if part)
+    # Git takes an empty id for a deletion, and a caller's `eval … ||` switches `set -e` off.
+    return "".join(f'"${{{part.value}:?}}"' if isinstance(part, Built) else quote(part) for part in parts if part)
 
 
 def _blob_id(data: bytes, id_length: int) -> str:

@@ -20,8 +20,11 @@ set -euo pipefail
 {body}
 ) </dev/null
 """
+# The code is tested by hand because bash 3.2 goes on after a failed subshell, whatever `set -e` says.
 _COMBINED = """\
-{required}set +e
+set +e
+{required}code=$?
+[ "$code" -eq 0 ] || exit "$code"
 {optional}[ $? -eq 0 ] || echo 'gtd: the turn landed, but the review window did not open' >&2"""
 
 

@@ -6,10 +6,15 @@ fail() { # step, exit code, message
   exit "$2"
 }
 
+# Sets scratch to a directory outside the repository, which lasts as long as the script.
+make_scratch() {
+  [ -n "$scratch" ] || scratch=$(mktemp -d "${TMPDIR:-/tmp}/gtd-XXXXXX")
+}
+
 on_exit() {
   local code=$?
   set +e
-  [ -z "$scratch" ] || rm -f -- "$scratch".*
+  [ -z "$scratch" ] || rm -rf -- "$scratch"
   if [ "$code" -ne 0 ]; then
     [ -z "$undo" ] || "$undo"
     [ -z "${GTD_FAILURE_FILE:-}" ] || printf '%s\n' "$failed_step" >"$GTD_FAILURE_FILE"
@@ -17,7 +22,9 @@ on_exit() {
   exit "$code"
 }
 
-failed_step=git scratch='' undo=''
+failed_step=git scratch='' undo='' settings=unread
+# Inherited, these would change what a path given to git means.
+unset GIT_LITERAL_PATHSPECS GIT_GLOB_PATHSPECS GIT_NOGLOB_PATHSPECS GIT_ICASE_PATHSPECS
 trap on_exit EXIT
 trap 'exit 130' INT
 trap 'exit 143' TERM HUP

@@ -7,14 +7,16 @@ validate_file() {
 }
 
 check_file() { # file, format command, validate command, hash of content that is known to pass
-  local file=$1 formatter=$2 validator=$3 known_valid=$4 findings='' original broken code=0
+  local file=$1 formatter=$2 validator=$3 known_valid=$4 findings='' broken code=0
+  [ -e .git ] || cd "./$(git rev-parse --show-cdup)" || exit
   [ -f "$file" ] || return 0
   if [ -n "$formatter" ]; then
-    original=$(cat -- "$file" && echo .)
+    make_scratch
+    cat "./$file" >"$scratch/original"
     bash -e -o pipefail -c "$formatter" || fail format 1 "the formatter failed on $file: $formatter"
     validate_file && return
     broken=$findings
-    printf '%s' "${original%.}" >"$file"
+    cat "$scratch/original" >"$file"
     if validate_file; then
       fail format 1 "the formatter made $file invalid, so it was put back: $formatter"$'\n'"$broken"
     fi

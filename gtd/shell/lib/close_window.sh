@@ -1,10 +1,10 @@
 # shellcheck shell=bash
 # needs: paths refs
 # Closing comes before the commit, so that hooks see only the reviewer's changes, on the branch.
-close_window() { # tip, ref, hash of the status listing, reflog message, staged paths
-  local found ref=$2 listing=$3
+close_window() { # tip, ref, hash of the status listing, reflog messages to reopen and close, staged paths
+  local found ref=$2 listing=$3 closing=$5
   tip=$1 reopening=$4
-  shift 4
+  shift 5
   found=$(git rev-parse -q --verify refs/worktree/gtd/review-head) || stale 'the review window has closed'
   [ "$found" = "$tip" ] || stale 'the review has moved on'
   if [ "$ref" != HEAD ]; then
@@ -19,9 +19,9 @@ close_window() { # tip, ref, hash of the status listing, reflog message, staged 
   expect_status "$listing"
   [ $# -eq 0 ] || with_index update_index --remove "$@"
   if [ "$ref" = HEAD ]; then
-    move_refs 'gtd: close the review window' "update HEAD $tip $head"
+    move_refs "$closing" "update HEAD $tip $head"
   else
-    git symbolic-ref -m 'gtd: close the review window' HEAD "$ref"
+    git symbolic-ref -m "$closing" HEAD "$ref"
   fi
 }
 

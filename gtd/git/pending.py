@@ -1,0 +1,92 @@
+"""Asking git what is pending, and looking closer wherever its status is not what a commit would record."""
+
+import os
+import posixpath
+import re
+from contextlib import AbstractContextManager, ExitStack
+from functools import cache
+from pathlib import Path, PurePosixPath
+
+from gtd.core.snapshot import Head, Worktree
+from gtd.git import worktree
+from gtd.git.command import Git
+from gtd.git.place import Place
+from gtd.git.store import Store
+from gtd.git.worktree import DELETED, DOUBTFUL, MODIFIED, STAGED_NEW, UNCHANGED, Scratch
+from gtd.text import MAX_FILE_BYTES, read_file
+
+# For more modified files than this, asking git about them all is quicker than looking at each.
+_MANY = 50
+
+
+class Pending:
+    """Starts git on the status at once, so that it works while the rest is read."""
+
+    def __init__(self, place: Place, git: Git, store: Store, stack: ExitStack) -> None:
+        self._place = place
+        self._git = git
+        self._store = store
+        self._names = cache(lambda commit, directory: frozenset(store.names(commit, directory)))
+        # With a sparse index, even a status may write trees.
+        sparse = (place.git_dir / "info/sparse-checkout").exists()
+        self._status = None if sparse else stack.enter_context(git.start(*worktree.STATUS))
+
+    def read(self, head: Head) -> Worktree:
+        """Return how the working tree differs from the tip."""
+        if head.in_window:
+            return self._in_window(head)
+        if self._status:
+            listing = self._status.output()
+        else:
+            with self._scratch() as scratch:
+                listing = scratch.status()
+        return self._settled(worktree.parse_status(listing), listing, head.tip)
+
+    def against(self, commit: str) -> Worktree:
+        """Return how the working tree differs from any commit."""
+        with self._scratch() as scratch:
+            return self._settled(*scratch.status_against(commit), commit)
+
+    def _in_window(self, head: Head) -> Worktree:
+        if self._status:
+            self._status.process.kill()
+        with self._scratch() as scratch:
+            added = scratch.staged(head.tip, "A")
+            codes, listing = scratch.status_against(head.tip)
+        for path in added:
+            # What the base has is in the index because the window put it there, not because the reviewer did.
+            if os.path.lexists(self._place.root / path) and not self._holds(head.id, path):
+                codes[path] = STAGED_NEW
+        return self._settled(codes, listing, head.tip)
+
+    def _settled(self, codes: dict[str, str], listing: bytes, commit: str) -> Worktree:
+        # A file that was only announced with `git add -N`, and then removed, is listed as deleted.
+        codes |= {path: UNCHANGED for path, code in codes.items() if code == DELETED and not self._holds(commit, path)}
+        # A file whose size changed is listed unread, though a filter or its line ends may be all the difference.
+        modified = [path for path, code in codes.items() if code == MODIFIED]
+        doubtful = modified if len(modified) > _MANY else [path for path in modified if self._may_convert(commit, path)]
+        if doubtful := doubtful + [path for path, code in codes.items() if code in DOUBTFUL]:
+            with self._scratch() as scratch:
+                codes |= scratch.compare(commit, doubtful)
+        return worktree.classify(codes, listing)
+
+    def _may_convert(self, commit: str, path: str) -> bool:
+        root, env = self._place.root, self._git.env
+        attributes = (
+            *(root / parent / ".gitattributes" for parent in PurePosixPath(path).parents),
+            self._place.common_dir / "info/attributes",
+            Path(env.get("XDG_CONFIG_HOME") or f"{env.get('HOME', '')}/.config", "git/attributes"),
+        )
+        if any(re.search(rb"filter=|encoding=|\bident\b", read_file(file) or b"") for file in attributes):
+            return True
+        if (root / path).is_symlink() or (found := read_file(root / path)) is None:
+            return False
+        return len(found) > MAX_FILE_BYTES or self._store.blob(commit, path) in (found, found.replace(b"\r\n", b"\n"))
+
+    def _holds(self, commit: str, path: str) -> bool:
+        directory, name = posixpath.split(path)
+        return name in self._names(commit, directory)
+
+    def _scratch(self) -> AbstractContextManager[Scratch]:
+        index = self._git.env.get("GIT_INDEX_FILE") or self._place.git_dir / "index"
+        return worktree.scratch(self._git, self._place.root / index, self._place.common_dir / "objects")

@@ -1,0 +1,12 @@
+"""Where a repository keeps its parts."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+
+class Place(NamedTuple):
+    """The directories of a worktree."""
+
+    root: Path
+    git_dir: Path
+    common_dir: Path
