@@ -48,7 +48,7 @@ def main(name: str = "gtd-loop", listeners: Sequence[Listener] = ()) -> int:
     settings = {"help_option_names": ["-h", "--help"], "obj": listeners}
     app = typer.Typer(rich_markup_mode=None, pretty_exceptions_enable=False)
     app.command(name, epilog=_EXAMPLES, context_settings=settings)(_loop)
-    return run_app(app, name)
+    return run_app(app, name, listeners)
 
 
 def _loop(

@@ -5,7 +5,7 @@ import io
 import os
 import signal
 import sys
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 
 import anyio
@@ -13,6 +13,7 @@ import typer
 
 import gtd
 from gtd_drivers import events
+from gtd_drivers.views import json_view
 from gtd_drivers.views.lines import harmless
 
 _SIGNALLED = 128
@@ -49,7 +50,7 @@ def until_signalled(work: Callable[[], Awaitable[int]]) -> int:
     return _SIGNALLED + received[0] if received else status
 
 
-def run_app(app: typer.Typer, name: str) -> int:
+def run_app(app: typer.Typer, name: str, listeners: Sequence[events.Listener] = ()) -> int:
     """Run a command and return its exit status; a mistake is reported in one message, with status 1."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
@@ -57,9 +58,9 @@ def run_app(app: typer.Typer, name: str) -> int:
     try:
         status = app(prog_name=name, standalone_mode=False)
     except typer.TyperException as error:
-        status = _complain(name, f"{error.format_message()}\nSee `{name} --help`.")
+        status = _complain(name, f"{error.format_message()}\nSee `{name} --help`.", listeners)
     except (gtd.GtdError, OSError) as error:
-        status = _complain(name, str(error))
+        status = _complain(name, str(error), listeners)
     for stream in (sys.stdout, sys.stderr):
         try:
             stream.flush()
@@ -70,10 +71,12 @@ def run_app(app: typer.Typer, name: str) -> int:
     return status or 0
 
 
-def _complain(name: str, message: str) -> int:
+def _complain(name: str, message: str, listeners: Sequence[events.Listener]) -> int:
+    if "--headless" in sys.argv:
+        listeners = (*listeners, json_view(events.TYPES.values()))
     with suppress(OSError):
-        if "--headless" in sys.argv:
-            for event in (events.Error(None, message), events.RunEnd("error", message)):
-                print(events.to_json(event), flush=True)
+        for event in (events.Error(None, message), events.RunEnd("error", message)):
+            for listener in listeners:
+                listener(event)
         print(f"{name}: {harmless(message)}", file=sys.stderr, flush=True)
     return 1

@@ -116,7 +116,7 @@ class Landed(NamedTuple):
     tokens: gtd.Tokens | None = None
     model: str | None = None
     notes: str = ""
-    """What the landing's script and hooks had to warn of."""
+    """What the landing's script and hooks had to add."""
 
 
 class Blocked(NamedTuple):

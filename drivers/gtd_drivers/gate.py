@@ -33,24 +33,19 @@ class Gatekeeper:
             if decided.scripts.optional:
                 await landing.land(context, decided)
             raise Stop("gate" if position.turns else "idle", beat.content)
-        if not self._consents(context, position):
+        if not self.consents(context, position):
             how = "again" if self._attended else "with --accept"
-            hint = f'If you run {how} and have changed nothing, the process goes on to "{decided.target}".'
-            raise self._show(context, position, Stop("gate", beat.content.rstrip(), "", hint))
+            way = "ends" if decided.outcome in ("squash", "rewind") else f'goes on to "{decided.target}"'
+            hint = f"If you run {how} and have changed nothing, the process {way}."
+            raise self.show(context, position, Stop("gate", beat.content.rstrip(), "", hint))
         return await landing.land(context, decided)
 
-    async def at_stall(self, context: Context, beat: gtd.Beat) -> gtd.Beat:
-        """Return the prompt that stalled, for one more try, or stop to show the stall."""
-        if self._consents(context, beat.position):
-            beat = await context.worktree.ask(lambda engine: engine.next(retry=True))
-        if beat.kind != "prompt":
-            raise self._show(context, beat.position, Stop("stalled", beat.content, context.see_log))
-        return beat
-
-    def _consents(self, context: Context, position: gtd.Position) -> bool:
+    def consents(self, context: Context, position: gtd.Position) -> bool:
+        """Return whether a person wants the process to go on from here as it stands."""
         return self.consent == "given" or (self.consent == "shown" and context.journal.notes.shown == position.tip)
 
-    def _show(self, context: Context, position: gtd.Position, stop: Stop) -> Stop:
+    def show(self, context: Context, position: gtd.Position, stop: Stop) -> Stop:
+        """Return the stop, noting that a person is about to see it."""
         if self._attended:
             context.journal.note(shown=position.tip)
         return stop

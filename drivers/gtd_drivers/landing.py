@@ -52,7 +52,9 @@ async def decide(context: Context) -> gtd.Landing:
 async def land(context: Context, landing: gtd.Landing) -> gtd.Landing:
     """Carry a landing out. Once begun, it finishes even if the run is cancelled."""
     with anyio.CancelScope(shield=True):
-        notes = await _run(context, landing.scripts)
+        output, warnings = await _run(context, landing.scripts)
+        # A squash reports more than its subject, such as that the next push must be forced.
+        notes = output if landing.outcome == "squash" else warnings
         if landing.outcome != "nothing":
             context.journal.note(spent=gtd.Usage(), spent_at=None, finished=None, shown=None)
             sketch = not landing.position.turns and landing.position.kind == "message"
@@ -65,7 +67,7 @@ async def enter(context: Context, position: gtd.Position, entry: gtd.Entry) -> N
     """Carry an entry out, which takes in the changes pending at `position`."""
     await _withhold_secrets(context, position)
     with anyio.CancelScope(shield=True):
-        notes = await _run(context, entry.scripts)
+        _, notes = await _run(context, entry.scripts)
         changes = position.changes
         context.emit(Landed(position.state, entry.state, "entry", entry.subject, changes, sketch=True, notes=notes))
 
@@ -75,7 +77,8 @@ async def _withhold_secrets(context: Context, position: gtd.Position) -> None:
     await anyio.to_thread.run_sync(context.secrets.withhold, root, paths, steering_paths(position))
 
 
-async def _run(context: Context, scripts: gtd.Scripts) -> str:
+async def _run(context: Context, scripts: gtd.Scripts) -> tuple[str, str]:
+    """Return all that the scripts printed, and what of that went to stderr."""
     failure = context.worktree.scratch / "failure"
     failure.write_bytes(b"")
     child = context.worktree.bash(scripts.combined, GTD_FAILURE_FILE=str(failure))._replace(spare_daemons=True)
@@ -84,7 +87,7 @@ async def _run(context: Context, scripts: gtd.Scripts) -> str:
     seconds = context.settings.script_timeout
     status = await run_for(seconds, child, stdout, tee(stdout, warnings))
     if status == 0:
-        return warnings.text
+        return output.text, warnings.text
     if status is None:
         hint = "A hook, a formatter or a signer may be waiting for input. Mend it or raise --script-timeout."
         raise Stop("error", f"The landing took over {seconds:g} s, and was ended.", hint, context.see_log)

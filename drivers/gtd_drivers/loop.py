@@ -110,14 +110,14 @@ class Loop(anyio.AsyncContextManagerMixin):
             case "prompt":
                 landed = await Turn(context, self.agent, beat).take()
             case "stalled":
-                landed = await Turn(context, self.agent, await self._gatekeeper.at_stall(context, beat)).take()
+                raise self._gatekeeper.show(context, beat.position, Stop("stalled", beat.content.rstrip()))
             case _:
                 assert_never(beat.kind)
         if landed.outcome not in ("nothing", "attempt") and landed.target == config.workflow.initial:
             raise Stop("complete", _ending(landed))
         if landed.settled:
             raise Stop("idle", f'There is nothing more to do at "{landed.state}".')
-        self._beats_without_agent = 0 if beat.session else self._beats_without_agent + 1
+        self._beats_without_agent = 0 if beat.kind == "prompt" else self._beats_without_agent + 1
         if self._beats_without_agent >= MAX_BEATS_WITHOUT_AGENT:
             lead = f"The workflow went round for {MAX_BEATS_WITHOUT_AGENT} beats with no agent turn."
             raise Stop("limit", lead, "`gtd log` shows the loop, and `gtd workflow check` why it does not end.")
@@ -127,6 +127,8 @@ class Loop(anyio.AsyncContextManagerMixin):
         context, root = self._context, self._context.worktree.root
         beat, config = await context.worktree.ask(lambda engine: (engine.next(), engine.config()))
         self._reporter.config, position = config, beat.position
+        if beat.kind == "stalled" and self._gatekeeper.consents(context, position):
+            beat = await context.worktree.ask(lambda engine: engine.next(retry=True))
         given: tuple[events.Answer, ...] = ()
         if file := questions_file(beat, config):
             given = await anyio.to_thread.run_sync(self._request.answers.fill_in, root / file)
@@ -168,10 +170,9 @@ class Loop(anyio.AsyncContextManagerMixin):
 def _ending(landed: gtd.Landing) -> str:
     if landed.outcome == "rewind":
         return "The process changed nothing, so it leaves no commit."
-    if landed.outcome != "squash":
-        return "The process is complete."
-    leftovers = "\nOther edits are still pending; a new run would take them as a sketch." if landed.settled else ""
-    return f"The process is complete, in one commit: {landed.subject}{leftovers}"
+    if landed.settled:
+        return "The process is complete. Other edits are still pending; a new run would take them as a sketch."
+    return "The process is complete."
 
 
 class _Options(TypedDict, total=False):

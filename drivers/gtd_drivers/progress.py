@@ -31,7 +31,7 @@ class Progress:
             case events.BeatStart():
                 self.state, self.cost, self.turns = event.state, event.cost, event.turns
                 self.label, self.package = event.label or event.state, event.package
-                self._prompted = event.kind in ("prompt", "stalled")
+                self._prompted = event.kind == "prompt"
             case events.ToolExecutionStart():
                 self._tools[event.id] = f"{event.name} {event.detail}".strip()
             case events.ToolExecutionEnd():

@@ -4,6 +4,7 @@ import re
 import time
 from collections.abc import Iterator
 from datetime import datetime, timedelta
+from textwrap import indent
 from typing import NamedTuple
 
 import gtd
@@ -65,9 +66,9 @@ class Transcript:
             event.cost is None and event.tokens and _count(sum(event.tokens), "token"),
         )
         known = ", ".join(fact for fact in facts if fact)
-        yield Line(f"✓ {event.subject or f'{event.state} → {event.target}'}{f' ({known})' if known else ''}", "green")
+        yield Line(f"✓ {event.state} → {event.target}{f' ({known})' if known else ''}", "green")
         if event.notes:
-            yield Line(event.notes, "dim")
+            yield Line(indent(event.notes, "  "))
 
     def _ending(self, outcome: Outcome) -> Iterator[Line]:
         trouble = outcome.exit_code() != 0

@@ -1,0 +1,149 @@
+import os
+import re
+import sys
+from pathlib import Path
+
+import anyio
+import pytest
+
+import gtd
+import gtd_drivers
+from gtd_drivers import Loop, events
+from gtd_drivers.agents import Bash, Spent
+from tests.drivers.driving import Scripted, alive, drive, spending, tiny, written_pid
+from tests.support.player import AGENT_CMD, REVIEW, TEST_COMMAND
+from tests.support.repo import Repo
+
+PROJECT = Path(__file__).parents[2]
+B = {"b.txt": "b\n"}
+
+
+@pytest.fixture(params=["asyncio", "trio"])
+def anyio_backend(request):
+    return request.param
+
+
+@pytest.mark.anyio
+async def test_the_caller_decides_between_beats(repo):
+    seen = []
+    async with Loop(tiny(repo, at="idle").path, agent=Scripted(repo, B, {"c.txt": "c\n"}), env=repo.env) as loop:
+        await loop.start("Do it.")
+        async for beat in loop:
+            seen.append(beat.position.state)
+            if seen[-1] == "gate" and seen.count("gate") == 1:
+                repo.write({"a.txt": "more\n"})
+            elif seen[-1] == "gate":
+                loop.accept()
+    assert seen == ["idle", "work", "check", "gate", "work", "check", "gate"]
+    assert (loop.outcome.reason, loop.outcome.turns, repo.subjects()[0]) == ("complete", 2, "feat: tiny")
+
+
+@pytest.mark.anyio
+async def test_leaving_the_loop_leaves_the_beat_undone(repo):
+    async with Loop(tiny(repo).path, agent=Scripted(repo), env=repo.env) as loop:
+        async for _ in loop:
+            break
+    assert (loop.outcome.reason, loop.outcome.state, loop.outcome.actor) == ("paused", "work", "agent")
+
+
+@pytest.mark.anyio
+async def test_loops_run_side_by_side_and_cancelling_one_spares_the_other(repo, home):
+    other = tiny(Repo.create(home / "other", repo.env))
+    tip = tiny(repo).head
+    stuck = Bash(f"echo b >b.txt; git add -A; git commit -qm b; setsid sleep 600 & echo $! >{home}/pid; wait")
+    heard = []
+
+    async def get_stuck():
+        await gtd_drivers.run(repo.path, agent=stuck, env=repo.env, on_event=heard.append)
+
+    async with anyio.create_task_group() as tasks:
+        tasks.start_soon(get_stuck)
+        pid = await anyio.to_thread.run_sync(written_pid, home / "pid")
+        outcome = await gtd_drivers.run(other.path, agent=Bash("echo b >b.txt"), env=other.env)
+        with pytest.raises(gtd_drivers.Busy, match=f"pid {os.getpid()}"):
+            await gtd_drivers.run(repo.path, agent=stuck, env=repo.env)
+        tasks.cancel_scope.cancel()
+    assert (outcome.reason, heard[-1].outcome, alive(pid)) == ("gate", "interrupted", False)
+    assert (repo.head, repo.read("b.txt")) == (tip, "b\n")
+    assert (await gtd_drivers.run(repo.path, agent=Bash("true"), env=repo.env)).reason == "gate"
+
+
+@pytest.mark.anyio
+async def test_a_cancelled_turn_is_charged_and_its_config_change_is_stopped(repo):
+    with anyio.CancelScope() as scope:
+        move = [
+            {".gtdrc.json": "{}"},
+            lambda task: task.report(Spent(spending("2").usage)),
+            lambda task: scope.cancel(),
+        ]
+        agent = Scripted(repo, [*move, lambda task: anyio.sleep_forever()])
+        await gtd_drivers.run(tiny(repo).path, agent=agent, env=repo.env)
+    assert (await gtd_drivers.run(repo.path, agent=agent, env=repo.env)).reason == "config-changed"
+    repo.write({".gtdrc.json": None})
+    assert (await gtd_drivers.run(repo.path, agent=Scripted(repo, B), env=repo.env)).cost == 2
+
+
+def test_the_library_prints_nothing_and_leaves_its_host_as_it_was(repo, capfd):
+    before = Path.cwd(), dict(os.environ)
+    drive(tiny(repo), B)
+    assert (capfd.readouterr(), (Path.cwd(), dict(os.environ))) == (("", ""), before)
+
+
+def test_an_agent_that_raises_ends_the_run_and_frees_the_worktree(repo):
+    heard = []
+    with pytest.raises(ZeroDivisionError):
+        drive(tiny(repo), lambda task: 1 / 0, on_event=heard.append)
+    assert [type(event) for event in heard[-3:]] == [events.AgentEnd, events.Error, events.RunEnd]
+    assert drive(repo, B).reason == "gate"
+
+
+def test_a_failure_to_begin_is_raised_and_announced(repo):
+    repo.write({".gtdrc": "colour: red"})
+    heard = []
+    with pytest.raises(gtd.ConfigError, match="colour"):
+        drive(repo, on_event=heard.append)
+    assert [type(event) for event in heard] == [events.RunStart, events.Error, events.RunEnd]
+
+
+def test_the_log_is_started_afresh_where_the_beat_says(repo, home):
+    tiny(repo).env["GTD_LOOP_LOG"] = str(home / "logs" / "run.log")
+    drive(repo, [B, lambda task: task.log(b"the agent's output")])
+    assert re.search(r"(?m)^the agent's output\ntime=\S+ event=agent_end state=work$", repo.read("../logs/run.log"))
+    drive(repo)
+    assert "agent_end" not in repo.read("../logs/run.log")
+
+
+def test_a_squash_of_pushed_turns_says_so(repo, home):
+    tiny(repo, at="gate").git("update-ref", "refs/remotes/origin/trunk", "HEAD")
+    assert "must be forced" in drive(repo, consent="given").of(events.Landed)[0].notes
+
+
+def test_every_public_name_exists():
+    assert all(getattr(gtd_drivers, name) for name in gtd_drivers.__all__)
+    assert not hasattr(gtd_drivers, "Lop")
+
+
+def python(repo, *args, **options):
+    repo.env = {"GTD_TESTCOMMAND": TEST_COMMAND, "GTD_LOOP_AGENT_CMD": AGENT_CMD} | repo.env
+    done = repo.run(sys.executable, *args, **options)
+    assert (done.returncode, done.stderr) == (0, "")
+    return done.stdout
+
+
+def test_the_example_orchestrator_retries_the_baseline_and_holds_a_package_to_its_budget(repo, home):
+    repo.env |= {"GTD_TESTCOMMAND": f"test -e {home}/warm || ! touch {home}/warm", "AGENT_COST": "5"}
+    printed = python(repo, PROJECT / "examples/orchestrator.py", "Build it.")
+    assert "Trying it once more" in printed
+    assert "paused at packages.item.spec.review" in printed
+
+
+def test_the_example_agent_takes_a_change_to_its_review(repo):
+    repo.commit("document", {"README.md": "The colour.\n"})
+    assert "Edit README.md" in python(repo, PROJECT / "examples/in_process_agent.py", "colour", "color")
+    assert (repo.state, repo.read("README.md")) == ("quick.await-review", "The color.\n")
+
+
+def test_the_examples_in_the_docs_run(repo):
+    blocks = re.findall(r"(?s)```python\n(.*?)```", (PROJECT / "docs/library.md").read_text())
+    printed = python(repo, "-", stdin="\n".join(blocks))
+    assert f"gate {REVIEW}" in printed
