@@ -25,6 +25,7 @@ workflow:
     rules: ./partials/rules.md
     asking: ./partials/asking.md
     wording: ./partials/wording.md
+    # The messages of idle and of the review, which are polled most, spell this out: a loop needs Jinja.
     choices: ./partials/choices.md
     prelude: ./partials/prelude.sh
     suite: ./partials/suite.sh

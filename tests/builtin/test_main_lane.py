@@ -25,6 +25,7 @@ def test_a_sketch_becomes_one_commit(repo):
         *("build.review.reviewing", REVIEW, "build.review.deciding", "build.squashing"),
     ]
     assert_squashed(repo, ["a.txt", "built/001.txt"])
+    assert not repo.exists(".gtd/packages")
     assert "Cost" not in repo.git("log", "-1", "--format=%B")
 
 

@@ -23,7 +23,9 @@ def unwind(repo):
     base = repo.git("rev-parse", "HEAD^")
     assert Player(repo).step().target == "start-gate.check", repo.read(FEEDBACK)
     assert repo.git("status", "--porcelain") == ""
-    return repo.git("diff-tree", "-r", "-z", "--name-only", "--ignore-submodules=none", base, "HEAD", "--").split("\0")[:-1]
+    return repo.git("diff-tree", "-r", "-z", "--name-only", "--ignore-submodules=none", base, "HEAD", "--").split("\0")[
+        :-1
+    ]
 
 
 def test_every_kind_of_change_is_reverted_whatever_the_display_settings(repo):
@@ -132,8 +134,8 @@ def test_a_file_that_was_only_touched_is_no_obstacle(repo):
 
 
 def test_running_it_twice_reverts_once(repo):
-    repo.commit("same lines", {"a.txt": "b\n" + "a\n" * 20})
-    assert repo.bash(sketch(repo, {"a.txt": "b\n" + "a\n" * 10 + "c\n" + "a\n" * 9})).returncode == 0
+    repo.commit("same lines", {"a.txt": "top\na\nb\nc\n-\nd\ne\nf\n" + "a\nb\nc\nd\ne\nf\n"})
+    assert repo.bash(sketch(repo, {"a.txt": "top\n" + "a\nb\nc\nd\ne\nf\n" * 2})).returncode == 0
     assert unwind(repo) == []
 
 

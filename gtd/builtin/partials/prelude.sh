@@ -5,9 +5,7 @@ trap '[ $? -eq 0 ] || kill -TERM $$' EXIT
 current=<%= it.currentCommit | quote %>
 
 [ -e .git ] || cd "$(git rev-parse --show-toplevel)"
-# HEAD is elsewhere while a review window has yet to be closed.
-if [ "$(git rev-parse --verify HEAD)" != "$current" ] &&
-  [ "$(git rev-parse --verify --quiet refs/worktree/gtd/review-head)" != "$current" ]; then
+if [ "$(git rev-parse --verify HEAD)" != "$current" ]; then
   echo "gtd: the repository has moved since this script was printed; run 'gtd next' again" >&2
   exit 1
 fi

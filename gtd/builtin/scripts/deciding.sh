@@ -8,10 +8,10 @@
 review=<%= it.file | quote %>
 steering=("${leftovers[@]}" "$review" <%= it.stateDir | quote %>)
 
-# The landing would commit them, and no test or review need follow. An open window shows edits that are none.
+# The landing would commit them, and no test or review need follow.
 edits=$(git --no-optional-locks status --porcelain -unormal --ignore-submodules=dirty -- . \
   "${steering[@]/#/:(exclude,literal)}" ':(exclude,glob)**/.DS_Store' ':(exclude,glob)**/Thumbs.db')
-if [ -n "$edits" ] && [ "$(git rev-parse --verify HEAD)" = "$current" ]; then
+if [ -n "$edits" ]; then
   printf '%s\n' "gtd: these edits came after the review; set them aside with 'git stash -u' until the squash:" "$edits" >&2
   exit 1
 fi

@@ -5,6 +5,7 @@
 <% include "sweep" %>
 
 next=<%= it.vars.nextFile | quote %>
+queue=<%= it.vars.packagesDir | quote %>
 spent=(
   <%= it.vars.todoFile | quote %>
   <%= it.vars.requirementsFile | quote %>
@@ -21,7 +22,7 @@ least() {
   printf '%s' "$first"
 }
 
-package=$(git --literal-pathspecs ls-files -z --cached --others --exclude-standard -- <%= it.vars.packagesDir | quote %> | least)
+package=$(git --literal-pathspecs ls-files -z --cached --others --exclude-standard -- "$queue" | least)
 if [ -n "$package" ] && [ -f "$next" ] && [ "$(<"$next")" = "$package" ]; then
   # No change would stand for an empty queue.
   echo >>"$next"
@@ -30,6 +31,7 @@ elif [ -n "$package" ]; then
 elif [ -e "$next" ]; then
   rm -f -- "$next"
 else
+  [ ! -d "$queue" ] || find "./$queue" -type d -empty -delete
   # A sweep would be a change that leads nowhere. The review sweeps too.
   exit 0
 fi

@@ -1,0 +1,36 @@
+"""The scripted agents, of the demo and of the tests, through the real gtd-loop."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tests.support.player import AGENT_CMD, MESSAGE, TEST_COMMAND
+
+ROOT = Path(__file__).parents[2]
+
+
+@pytest.mark.parametrize(("options", "built"), [((), ["001.txt", "002.txt"]), (("--quick",), ["quick.txt"])])
+def test_the_instant_agent_takes_either_lane_to_the_squash(repo, options, built):
+    repo.env |= {"GTD_LOOP_AGENT_CMD": AGENT_CMD, "GTD_TESTCOMMAND": TEST_COMMAND, "AGENT_PACKAGES": "2"}
+    assert repo.run("gtd-loop", *options, "Build it").returncode == 0
+    repo.write({".gtd/REVIEW.md": repo.read(".gtd/REVIEW.md").replace("[ ]", "[x]")})
+    assert repo.run("gtd-loop").returncode == 0
+    assert repo.subjects() == [MESSAGE, "initial"]
+    assert repo.files() == ["a.txt", *(f"built/{name}" for name in built)]
+
+
+@pytest.mark.full
+def test_the_demo_has_a_question_and_a_red_run_and_ends_in_one_commit(repo, tmp_path):
+    checkout = tmp_path / "a checkout"
+    shutil.copytree(ROOT / "examples/demo", checkout / "examples/demo")
+    (checkout / "scripts").mkdir()
+    shutil.copy(ROOT / "scripts/demo", checkout / "scripts")
+    # The commands under test are installed already.
+    (checkout / "scripts/venv.sh").write_text(f"root='{checkout}'\n")
+    result = repo.run(checkout / "scripts/demo", env={"TMPDIR": str(tmp_path)})
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert "design.gate.answer" in result.stdout
+    assert "packages.item.fix-suite" in result.stdout
+    (project,) = tmp_path.glob("gtd-demo.*/bill")
+    assert repo.git("log", "--format=%s", cwd=project).split("\n") == ["feat: split a bill", "feat: add up a bill"]
