@@ -22,13 +22,8 @@ def test_the_instant_agent_takes_either_lane_to_the_squash(repo, options, built)
 
 @pytest.mark.full
 def test_the_demo_has_a_question_and_a_red_run_and_ends_in_one_commit(repo, tmp_path):
-    checkout = tmp_path / "a checkout"
-    shutil.copytree(ROOT / "examples/demo", checkout / "examples/demo")
-    (checkout / "scripts").mkdir()
-    shutil.copy(ROOT / "scripts/demo", checkout / "scripts")
-    # The commands under test are installed already.
-    (checkout / "scripts/venv.sh").write_text(f"root='{checkout}'\n")
-    result = repo.run(checkout / "scripts/demo", env={"TMPDIR": str(tmp_path)})
+    demo = shutil.copytree(ROOT / "examples/demo", tmp_path / "a checkout")
+    result = repo.run("bash", demo / "run.sh", env={"TMPDIR": str(tmp_path)})
     assert result.returncode == 0, result.stdout + result.stderr
     assert "design.gate.answer" in result.stdout
     assert "packages.item.fix-suite" in result.stdout
