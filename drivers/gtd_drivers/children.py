@@ -15,7 +15,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 import anyio
-from anyio.abc import ByteReceiveStream, ByteSendStream, Process
+import anyio.lowlevel
+from anyio.abc import ByteReceiveStream, Process, TaskGroup
 
 import gtd
 from gtd_drivers.family import Family
@@ -106,54 +107,73 @@ async def run_child(
     Without `stderr`, both streams go to `stdout` in the order written. While `answered()` holds, the child has only
     its grace left. Cancellation ends the child and all its descendants; the sinks still get their last words.
     """
-    marker = f"GTD_CHILD_{os.urandom(8).hex()}"
+    await anyio.lowlevel.checkpoint_if_cancelled()
+    running = _Running(child, answered)
     try:
-        process = await anyio.open_process(
-            child.argv,
-            cwd=child.cwd,
-            env={**child.env, marker: "1"},
-            stderr=subprocess.PIPE if stderr else subprocess.STDOUT,
-            start_new_session=True,
-        )
-    except (OSError, ValueError) as error:
-        raise CannotStart(f"cannot start {child.argv[0]}: {error}") from error
-    running = _Running(child, process, Family(marker, process.pid), answered)
-    try:
-        await running.supervise(stdout, stderr)
+        # In a task of its own, where shields hold even against asyncio's `Task.cancel`.
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(running.supervise, tasks, stdout, stderr)
     except ExceptionGroup as group:
         raise group.exceptions[0] from None
-    finally:
-        with anyio.CancelScope(shield=True):
-            await process.aclose()
-    assert process.returncode is not None
-    return process.returncode
+    return running.status
 
 
 class _Running:
     """A child from its start until its family is gone and its pipes are empty."""
 
-    def __init__(self, child: Child, process: Process, family: Family, answered: Callable[[], bool]) -> None:
+    status: int
+    _process: Process
+    _family: Family
+
+    def __init__(self, child: Child, answered: Callable[[], bool]) -> None:
         self._child = child
-        self._process = process
-        self._family = family
         self._answered = answered
         self._patience = anyio.CancelScope()
         self._readers: list[tuple[anyio.CancelScope, anyio.Event]] = []
 
-    async def supervise(self, stdout: Sink, stderr: Sink | None) -> None:
-        async with anyio.create_task_group() as tasks:
-            tasks.start_soon(_feed, self._process.stdin, self._child.stdin)
+    async def supervise(self, tasks: TaskGroup, stdout: Sink, stderr: Sink | None) -> None:
+        # Shielded, because on a busy event loop the child is well under way before we are handed it.
+        with anyio.CancelScope(shield=True):
+            await self._start(merge=stderr is None)
+        feeding = anyio.CancelScope()
+        try:
+            tasks.start_soon(self._feed, feeding)
             for pipe, sink in ((self._process.stdout, stdout), (self._process.stderr, stderr)):
                 if pipe and sink:
                     # Shielded, because an interrupted agent still reports what it has spent.
                     self._readers.append((anyio.CancelScope(shield=True), anyio.Event()))
                     tasks.start_soon(self._drain, pipe, sink, *self._readers[-1])
-            try:
-                await self._wait()
-            finally:
-                for scope, _ in self._readers:
-                    scope.cancel()
-                tasks.cancel_scope.cancel()
+            await self._wait()
+        finally:
+            feeding.cancel()
+            for scope, _ in self._readers:
+                scope.cancel()
+            with anyio.CancelScope(shield=True):
+                await self._process.aclose()
+                self.status = await self._process.wait()
+
+    async def _start(self, merge: bool) -> None:
+        child, marker = self._child, f"GTD_CHILD_{os.urandom(8).hex()}"
+        try:
+            self._process = await anyio.open_process(
+                child.argv,
+                cwd=child.cwd,
+                env={**child.env, marker: "1"},
+                stderr=subprocess.STDOUT if merge else subprocess.PIPE,
+                start_new_session=True,
+            )
+        except (OSError, ValueError) as error:
+            raise CannotStart(f"cannot start {child.argv[0]}: {error}") from error
+        self._family = Family(marker, self._process.pid)
+
+    async def _feed(self, scope: anyio.CancelScope) -> None:
+        stdin = self._process.stdin
+        assert stdin
+        # A child is free not to read its input.
+        with scope, suppress(anyio.BrokenResourceError, anyio.ClosedResourceError, ConnectionError):
+            async with stdin:
+                if self._child.stdin:
+                    await stdin.send(self._child.stdin.encode(errors="surrogateescape"))
 
     async def _wait(self) -> None:
         spared = False
@@ -170,7 +190,7 @@ class _Running:
 
     async def _drain(self, pipe: ByteReceiveStream, sink: Sink, scope: anyio.CancelScope, emptied: anyio.Event) -> None:
         try:
-            with scope:
+            with scope, suppress(anyio.ClosedResourceError):
                 async for chunk in pipe:
                     sink(chunk)
                     deadline = min(self._patience.deadline, anyio.current_time() + self._child.grace)
@@ -195,15 +215,6 @@ class _Running:
                     await self._process.wait()
         finally:
             await self._family.end(self._child.grace)
-
-
-async def _feed(stdin: ByteSendStream | None, text: str) -> None:
-    assert stdin
-    # A child is free not to read its input.
-    with suppress(anyio.BrokenResourceError, ConnectionError):
-        async with stdin:
-            if text:
-                await stdin.send(text.encode(errors="surrogateescape"))
 
 
 def child_env(env: Mapping[str, str], worktree: Path, git_dir: Path) -> dict[str, str]:

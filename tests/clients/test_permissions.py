@@ -32,7 +32,7 @@ def failed_tools(client):
 def test_edit_allows_testing_reading_git_and_deleting_steering_files(client):
     steering = [".gtd/A.md", ".gtd/B.md", ".gtd/packages/1 x.md", "docs/PLAN.md"]
     client.repo.commit("steer", dict.fromkeys(steering, "x") | {"sub/t.py": "open('ran', 'a').write('x')"})
-    tests = "cd sub && python3 t.py; CI=1 python3 t.py || exit 1"
+    tests = "cd sub && python3 t.py; PYTHONPATH=. python3 t.py || exit 1"
     commands = [
         tests,
         tests,

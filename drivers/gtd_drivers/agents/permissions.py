@@ -15,7 +15,7 @@ WRITING_GIT = "git * --output=*"
 
 _READING_GIT = ("status", "diff", "log", "show", "ls-files", "ls-tree", "rev-parse", "rev-list", "merge-base", "blame")
 _REMOVERS = ("rm", "rm -f", "rm -r", "rm -rf", "rmdir")
-_PLAIN = re.compile(r"(?:[\w./:@+ -]|&&)*")
+_PLAIN = re.compile(r"(?:[\w./:@=+ -]|&&)*")
 _DELETE = """\
 for path; do
   path=${{path#"$PWD"/}}

@@ -1,0 +1,113 @@
+"""A whole process through `gtd-loop` and the real Claude Code, under the default permissions."""
+
+import json
+import re
+from decimal import Decimal
+
+import pytest
+
+from tests.clients.clients import only
+from tests.clients.model import Tool
+
+pytestmark = pytest.mark.full
+
+PROJECT = {
+    ".gitignore": "__pycache__/\n.pytest_cache/\n",
+    "pyproject.toml": "[tool.pytest.ini_options]\n",
+    "tests/test_nothing.py": "def test_nothing():\n    pass\n",
+}
+TEST = "from total import total\n\n\ndef test_total():\n    assert total([1, 2]) == 3\n"
+MESSAGE = "feat: add total"
+
+
+class Colleague:
+    """Plays the model: for each prompt it runs every command that the prompt names, and does what it asks."""
+
+    def __init__(self, client):
+        self.client, self.states, self.commands, self.prompt = client, [], [], ""
+        self.work = {
+            "design.triage": lambda: [self.write("REQUIREMENTS.md", "# Total\n\n## Concerns\n\n1. Sum a list.\n")],
+            "architecture.author": lambda: [
+                self.write("ARCHITECTURE.md", "# Total\n\nOne function.\n"),
+                self.delete("REQUIREMENTS.md"),
+            ],
+            "architecture.decompose": lambda: [
+                client.shell("mkdir -p .gtd/packages"),
+                self.write("packages/01-total.md", "# Total\n\n## Acceptance criteria\n\n- It sums.\n"),
+                self.delete("ARCHITECTURE.md"),
+            ],
+            "packages.item.building": lambda: [
+                client.write("tests/test_total.py", TEST),
+                client.write("total.py", "total = max\n"),
+            ],
+            "packages.item.fix-suite": lambda: self.rewrite("total = sum\n"),
+            "packages.item.spec.review": lambda: (
+                [] if "packages.item.fix-spec" in self.states else [self.write("SPEC_FEEDBACK.md", "Document it.\n")]
+            ),
+            "packages.item.fix-spec": lambda: [
+                *self.rewrite("total = sum  # Adds.\n"),
+                self.delete("SPEC_FEEDBACK.md"),
+            ],
+            "build.review.reviewing": lambda: [self.write("REVIEW.md", self.review())],
+            "build.review.collecting": lambda: [self.delete("REVIEW_RAW.md")],
+            "build.squashing": lambda: [self.write("COMMIT_MSG.md", f"{MESSAGE}\n")],
+        }
+
+    def __call__(self, request):
+        prompt = [message for message in request["messages"] if message["role"] == "user"][-1]["content"]
+        self.prompt = prompt if isinstance(prompt, str) else prompt[-1]["text"]
+        self.states.append(self.client.repo.state)
+        named = re.findall(r"`(git [^`]*|[^`]*pytest)`", self.prompt)
+        self.commands += named
+        first, *rest = [*self.work[self.states[-1]](), *map(self.client.shell, named), "done", self]
+        self.client.model.will(*rest)
+        return first
+
+    def write(self, name, text):
+        return self.client.write(f".gtd/{name}", text)
+
+    def delete(self, name):
+        assert f"`.gtd/{name}`" in self.prompt
+        return self.client.shell(f"rm .gtd/{name}")
+
+    def rewrite(self, text):
+
+        return [Tool("Read", {"file_path": "total.py"}), self.client.write("total.py", text)]
+
+    def review(self):
+        head = re.search(r"# Review: .*?-->", self.prompt, re.DOTALL)[0]
+        return f"{head}\n\n## Total\n\n- [ ] ./total.py#1 — sums\n- [ ] ./tests/test_total.py#1 — tests it\n"
+
+
+@only("claude")
+def test_a_sketch_becomes_one_commit_and_no_tool_is_denied(client):
+    repo, colleague, results = client.repo, Colleague(client), []
+    repo.commit("project", PROJECT)
+    client.model.will(colleague)
+
+    def loop(*arguments):
+        run = repo.run("gtd-loop", "--headless", *arguments)
+        log = repo.read(".git/gtd-loop.log").split("\n")
+        results.extend(event for line in log if line[:1] == "{" and (event := json.loads(line)).get("type") == "result")
+        events = [json.loads(line) for line in run.stdout.split("\n")[:-1]]
+        print(run.stdout, run.stderr)
+        return run.returncode, events
+
+    status, planning = loop("Add a function that totals a list.")
+    assert (status, repo.state) == (2, "build.review.await-review")
+    repo.write({".gtd/REVIEW.md": repo.read(".gtd/REVIEW.md").replace("[ ]", "[x]") + "\nLooks good.\n"})
+    status, closing = loop()
+
+    assert (status, repo.subjects()) == (0, [MESSAGE, "project", "initial"])
+    assert repo.files() == sorted([*PROJECT, "a.txt", "tests/test_total.py", "total.py"])
+    assert repo.git("status", "--porcelain") == ""
+    assert set(colleague.states) == set(colleague.work)
+    assert [result["permission_denials"] for result in results] == [[]] * len(colleague.states)
+    # The one tool that fails is the first run of the tests, which are red.
+    failed = [event for event in planning + closing if event["type"] == "tool_execution_end" and event["failed"]]
+    assert len(failed) == 1
+    assert sum("pytest" in command for command in colleague.commands) == 3
+    # The last result of each conversation holds its running total.
+    totals = {result["session_id"]: result["total_cost_usd"] for result in results}
+    assert len(totals) < len(results)
+    assert Decimal(str(closing[-1]["cost"])) == round(Decimal(sum(totals.values())), 8)

@@ -1,0 +1,97 @@
+import os
+import subprocess
+import sys
+
+import pytest
+
+import gtd
+from gtd_drivers import agents
+from tests.drivers.agents.stage import SESSION
+
+
+def setting(value, origin=".gtdrc:1"):
+    """Return a config value in which everything under a key has that key for its line."""
+    if isinstance(value, dict):
+        return gtd.Setting({key: setting(item, f".gtdrc:{key}") for key, item in value.items()}, origin)
+    return gtd.Setting(tuple(setting(item, origin) for item in value) if isinstance(value, list) else value, origin)
+
+
+def test_the_default_is_bash_if_it_has_a_command_and_else_the_first_installed(stage):
+    stage.install("opencode", "codex")
+    with_command = stage.env | {"GTD_LOOP_AGENT_CMD": "true"}
+    assert isinstance(agents.choose(None, None, stage.env), agents.Codex)
+    assert isinstance(agents.choose(None, None, with_command), agents.Bash)
+    assert isinstance(agents.choose("opencode", None, with_command), agents.Opencode)
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        (None, "no coding agent is installed"),
+        ("gemini", "gemini is not installed"),
+        ("mine", "mine is not installed: my-agent was not found"),
+        ("bash", "Set GTD_LOOP_AGENT_CMD"),
+        ("clod", "unknown agent 'clod'\nChoose one of claude, codex, gemini, opencode, bash, mine,"),
+    ],
+)
+def test_an_agent_that_cannot_run_is_refused_at_once(env, name, message):
+    with pytest.raises(gtd.UsageError, match=message):
+        agents.choose(name, setting({"mine": {"command": ["my-agent"]}}), env)
+
+
+def test_claude_gets_no_full_permissions_as_root(stage, monkeypatch):
+    stage.install("claude")
+    monkeypatch.setattr(os, "getuid", lambda: 0)
+    assert agents.choose("claude", None, stage.env, "edit")
+    assert agents.choose("claude", None, stage.env | {"IS_SANDBOX": "1"}, "full")
+    with pytest.raises(gtd.UsageError, match="as root"):
+        agents.choose("claude", None, stage.env, "full")
+
+
+def test_the_config_adjusts_a_client(stage):
+    stage.install("wrap")
+    stage.expect()
+    config = {"claude": {"command": ["wrap", "claude"], "models": {"smart": "fable"}, "allow": ["make lint"]}}
+    stage.run(agents.choose(None, setting(config), stage.env), model="smart")
+    call = stage.calls[0]
+    assert (call.argv[:2], call.after("--model")) == (["claude", "-p"], "fable")
+    assert "Bash(make lint *)" in call.argv
+
+
+def test_the_config_defines_an_agent(stage):
+    stage.install("mine")
+    stage.expect(then="echo gone >&2; exit 1")
+    stage.expect({"usd": 2})
+    keys = {"create": ["new"], "resume": ["{session}"], "model": ["{model}"], "cost": "usd", "wrongSession": ["gone"]}
+    agent = agents.choose("x", setting({"x": {"command": ["mine"], "models": {"base": "m"}, **keys}}), stage.env)
+    assert stage.run(agent, model="base", resume=True).usage == gtd.Usage(2, None, "m")
+    assert [call.argv for call in stage.calls] == [[SESSION, "m"], ["new", "m"]]
+
+
+@pytest.mark.parametrize(
+    ("config", "message"),
+    [
+        (["claude"], ".gtdrc:1: loop.agents must be a mapping"),
+        ({"x": "run it"}, ".gtdrc:x: loop.agents.x must be a mapping"),
+        ({"x": None}, ".gtdrc:x: loop.agents.x has no command"),
+        ({"x": {"command": "a b"}}, ".gtdrc:command: loop.agents.x.command must be a list"),
+        ({"x": {"command": ["a", {"session": None}]}}, "Quote a placeholder"),
+        ({"x": {"command": ["a"], "wrongSession": [""]}}, "wrongSession holds an empty text"),
+        ({"claude": {"modles": {}, "cost": "x"}}, "unknown key loop.agents.claude.modles\n.gtdrc:cost: unknown key"),
+        ({"claude": {"models": {"base": None}}}, ".gtdrc:base: loop.agents.claude.models.base must be a name"),
+        ({"codex": {"allow": ["make"]}}, "unknown key loop.agents.codex.allow"),
+    ],
+)
+def test_a_mistake_in_the_config_is_named_with_its_place(env, config, message):
+    with pytest.raises(gtd.ConfigError, match=message):
+        agents.choose(None, setting(config), env | {"GTD_LOOP_AGENT_CMD": "true"})
+
+
+def test_only_the_adapter_in_use_is_imported(stage):
+    stage.install("claude")
+    program = (
+        "import os, sys; from gtd_drivers import agents as a; a.choose(None, None, os.environ); print(*sys.modules)"
+    )
+    modules = subprocess.check_output([sys.executable, "-c", program], env=stage.env, text=True).split()
+    adapters = ("bash", "claude", "codex", "gemini", "generic", "opencode")
+    assert [name for name in adapters if f"gtd_drivers.agents.{name}" in modules] == ["claude"]

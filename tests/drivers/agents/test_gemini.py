@@ -1,0 +1,50 @@
+import tomllib
+
+import pytest
+
+import gtd
+from gtd_drivers.agents import Gemini, Said, ToolEnded, ToolStarted
+from tests.drivers.agents.stage import SESSION
+
+STATS = {"total_tokens": 115, "input_tokens": 100, "output_tokens": 10}
+SUCCESS = {"type": "result", "status": "success", "stats": STATS | {"models": {"router": {}, "flash-3": STATS}}}
+
+
+def test_a_turn_counts_its_thinking_and_reports_a_denied_edit(stage):
+    stage.expect(
+        {"type": "message", "role": "user", "content": "the prompt"},
+        {"type": "tool_use", "tool_id": "t", "tool_name": "write_file", "parameters": {"file_path": "a"}},
+        {"type": "tool_result", "tool_id": "t", "status": "error", "error": {"type": "policy_violation"}},
+        {"type": "message", "role": "assistant", "content": "done"},
+        SUCCESS,
+    )
+    assert stage.run(Gemini(), model="base") == (gtd.Usage(None, (100, 15), "flash-3"), None, True)
+    assert stage.shown == [ToolStarted("t", "write_file", "a"), ToolEnded("t", "write_file", True), Said("done")]
+    assert stage.calls[0].after("-m") == "flash"
+
+
+def test_an_id_that_can_be_neither_created_nor_resumed_is_replaced_for_good(stage):
+    stage.expect(then="echo 'Session ID already exists' >&2; exit 42")
+    stage.expect(then="echo 'Invalid session identifier' >&2; exit 42")
+    stage.expect(SUCCESS)
+    stage.expect(SUCCESS)
+    assert [stage.run(Gemini()).failure for _ in range(2)] == [None, None]
+    assert stage.calls[3].after("--resume") == stage.calls[2].after("--session-id") != SESSION
+
+
+@pytest.mark.parametrize(("status", "kind"), [(145, "auth"), (173, "transient"), (244, "transient"), (144, "error")])
+def test_the_exit_status_tells_the_http_status(stage, status, kind):
+    stage.expect({"type": "result", "status": "error", "error": {"message": "no"}}, then=f"exit {status}")
+    assert stage.run(Gemini()).failure[:2] == (kind, "no")
+
+
+def test_missing_credentials_are_an_auth_failure(stage):
+    stage.expect(then="exit 41")
+    assert stage.run(Gemini()).failure.kind == "auth"
+
+
+def test_any_test_command_stays_text_in_the_policy(stage):
+    command = "run 'a\"b\\' 😀"
+    stage.expect(SUCCESS, then='cp "${@: -1}" policy')
+    stage.run(Gemini(), test_command=command, steering=("it's [odd]",))
+    assert command in tomllib.loads((stage.worktree / "policy").read_text())["rule"][0]["commandPrefix"]
