@@ -7,7 +7,8 @@ from gtd.core.results import Chart, Log, LoggedTurn, Status
 from gtd.core.usage import format_cost
 from gtd.core.values import Usage
 from gtd.errors import ConfigError, GtdError
-from gtd.workflow.model import State
+from gtd.web.figure import gloss
+from gtd.workflow.model import Edge, State
 
 MAX_PENDING_FILES = 50
 MAX_FILES_OF_TURN = 20
@@ -34,7 +35,7 @@ def status(result: Status) -> Document:
         "interrupted": where.interrupted,
         "files": [{**change._asdict(), "unmatched": pattern is None} for change, pattern in pending],
         "fileCount": len(where.changes),
-        "edge": result.next and result.next._asdict(),
+        "edge": result.next and _edge(result.next),
         "target": result.target,
         "redirected": result.redirect is not None,
         "retriesLeft": result.retries_left,
@@ -71,8 +72,12 @@ def _state(chart: Chart, state: State) -> Document:
         "flags": sorted(state.flags),
         "reviewBase": state.review_base,
         "retry": state.retry and state.retry._asdict(),
-        "edges": [edge._asdict() for edge in chart.edges[state.name]],
+        "edges": [_edge(edge) for edge in chart.edges[state.name]],
     }
+
+
+def _edge(edge: Edge) -> Document:
+    return {**edge._asdict(), "gloss": gloss(edge.pattern)}
 
 
 def _rendered(template: str, chart: Chart, state: State) -> str:

@@ -6,17 +6,18 @@ from typing import Literal, NamedTuple
 
 from gtd.core.results import Chart
 from gtd.workflow.model import Edge, Kind, State
-from gtd.workflow.patterns import ANY, Pattern
+from gtd.workflow.patterns import ANY, CLEAN, Pattern
 
 MAX_WAYS_IN_CAPTION = 3
 
 _VERBS = {"A": "added", "M": "edited", "D": "deleted", ANY: "changed"}
+_GLOSSES = {CLEAN: "no change", "* **": "any change"}
 
 
 class Line(NamedTuple):
     """One line of text; `style` is its class in diagram.css."""
 
-    style: Literal["title", "detail", "action", "pattern", "condition"]
+    style: Literal["title", "detail", "action", "condition"]
     text: str
 
 
@@ -59,15 +60,26 @@ def local(name: str) -> str:
     return name.rpartition(".")[2]
 
 
+def gloss(pattern: str) -> str | None:
+    """Return words for the two patterns that a newcomer cannot guess."""
+    return _GLOSSES.get(pattern)
+
+
 def figure(chart: Chart, unfolded: Set[str]) -> Figure:
     """Show the inside of the machines in `unfolded`, unless one around them is folded."""
     workflow = chart.workflow
     shown = {name: _shown_as(name, unfolded) for name in workflow.states}
+    arrivals = Counter(
+        edge.target for source, edges in chart.edges.items() for edge in edges if shown[source] != shown[edge.target]
+    )
+    members: defaultdict[str, list[State]] = defaultdict(list)
+    for name, state in workflow.states.items():
+        members[shown[name]].append(state)
     boxes = tuple(
         _state_box(workflow.states[name], initial=name == workflow.initial)
         if name in workflow.states
-        else _machine_box(name, count)
-        for name, count in Counter(shown.values()).items()
+        else _machine_box(name, states, arrivals)
+        for name, states in members.items()
     )
     frames = tuple(dict.fromkeys(machine for box in boxes for machine in _machines_around(box.name)))
     return Figure(boxes, frames, (*_edge_arrows(chart, shown), *_cap_arrows(chart, shown)))
@@ -87,8 +99,12 @@ def _state_box(state: State, *, initial: bool) -> Box:
     return Box(state.name, state.kind, lines, initial)
 
 
-def _machine_box(name: str, count: int) -> Box:
-    return Box(name, "machine", (Line("title", f"+ {local(name)}"), Line("detail", _counted(count, "state"))))
+def _machine_box(name: str, states: Sequence[State], arrivals: Counter[str]) -> Box:
+    # The state where it is most often entered says more about a machine than its name does.
+    door = max(states, key=lambda state: arrivals[state.name])
+    others = f" + {len(states) - 1} more" if len(states) > 1 else ""
+    detail = f"{door.label}{others}" if door.label else _counted(len(states), "state")
+    return Box(name, "machine", (Line("title", f"+ {local(name)}"), Line("detail", detail)))
 
 
 def _edge_arrows(chart: Chart, shown: dict[str, str]) -> Iterator[Arrow]:
@@ -120,29 +136,34 @@ def _cap_arrows(chart: Chart, shown: dict[str, str]) -> Iterator[Arrow]:
 
 
 def _caption(chart: Chart, tail: str, edges: Sequence[Edge]) -> tuple[Line, ...]:
-    ways = [[Line("action", edge.action), Line("pattern", edge.pattern)] for edge in edges if edge.action]
+    ways = [[Line("action", edge.action), Line("condition", _glossed(edge.pattern))] for edge in edges if edge.action]
     patterns = [Pattern.parse(edge.pattern) for edge in edges if not edge.action]
-    only_way = len(edges) == len(chart.edges.get(tail, ()))
-    ways += ([Line("condition", words)] for words in _conditions(patterns, chart.state_dir, only_way=only_way))
+    conditions = _conditions(patterns, chart.state_dir, only_way=len(edges) == len(chart.edges.get(tail, ())))
+    ways += (
+        [Line("condition", f"or {words}" if index else words)] for index, words in enumerate(conditions, len(ways))
+    )
     if len(ways) > MAX_WAYS_IN_CAPTION:
         ways[1:] = [[Line("condition", f"or {len(ways) - 1} more")]]
     return tuple(line for way in ways for line in way)
 
 
+def _glossed(pattern: str) -> str:
+    return f"{words} ({pattern})" if (words := gloss(pattern)) else pattern
+
+
 def _conditions(patterns: Sequence[Pattern], state_dir: str, *, only_way: bool) -> Iterator[str]:
-    """Put patterns into words, once for each glob."""
+    """Put patterns into words, once for each glob; a way that is always taken needs none."""
     by_glob: defaultdict[str, list[str]] = defaultdict(list)
     for pattern in patterns:
         by_glob[pattern.glob].append(pattern.status)
-    any_change = ANY in by_glob.get("**", ())
-    if any_change and "" in by_glob:
-        yield "always" if only_way else "otherwise"
-    elif any_change:
-        yield "any change" if only_way else "other changes"
-    else:
+    if ANY not in by_glob.get("**", ()):
         for glob, statuses in by_glob.items():
             subject = "any file" if glob == "**" else glob.removeprefix(f"{state_dir}/")
-            yield f"{subject} {' or '.join(_VERBS[status] for status in statuses)}" if glob else "no change"
+            yield f"{subject} {' or '.join(_VERBS[status] for status in statuses)}" if glob else _GLOSSES[CLEAN]
+    elif "" not in by_glob:
+        yield _GLOSSES["* **"] if only_way else "other changes"
+    elif not only_way:
+        yield "otherwise"
 
 
 def _counted(count: int, noun: str) -> str:

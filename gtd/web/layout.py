@@ -8,19 +8,22 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from gtd.errors import GtdError
-from gtd.web.figure import Arrow, Figure, Line, local, parent
+from gtd.web.figure import Figure, Line, local, parent
 
 DEADLINE_SECONDS = 60
+MAX_CURVED_ARROWS = 120
 MAX_LINE_CHARACTERS = 44
-LINE_HEIGHTS = {"title": 18, "detail": 15, "action": 15, "pattern": 13, "condition": 14}
+LINE_HEIGHTS = {"title": 18, "detail": 15, "action": 15, "condition": 14}
 
-_AVERAGE_WIDTHS = {"title": 7.9, "detail": 6.2, "action": 7.2, "pattern": 8.0, "condition": 6.2}
+_AVERAGE_WIDTHS = {"title": 7.6, "detail": 6.0, "action": 6.8, "condition": 6.0}
 _POINTS_PER_INCH = 72
 _SETTINGS = (
-    "graph [newrank=true, nodesep=0.3, ranksep=0.22, nslimit=8, labeljust=l];"
+    "graph [newrank=true, nodesep=0.3, ranksep=0.3, nslimit=8, labeljust=l];"
     'node [shape=box, fixedsize=true, label=""];'
     "edge [arrowsize=0.8];"
 )
+# Curving long edges round one another can take minutes where straight lines take a second.
+_IN_HASTE = "graph [splines=line, mclimit=0.1, nslimit=1];"
 # In a process of its own, since Graphviz holds the interpreter for as long as it works, and aborts on some graphs.
 _PROGRAM = """
 import sys, pygraphviz
@@ -79,8 +82,10 @@ def lay_out(figure: Figure) -> Layout:
     """Place every box, frame and arrow."""
     ids = {box.name: f"box{index}" for index, box in enumerate(figure.boxes)}
     ids |= {frame: f"cluster{index}" for index, frame in enumerate(figure.frames)}
-    arrows = (_arrow(index, arrow, ids) for index, arrow in enumerate(figure.arrows))
-    placed = json.loads(_run("\n".join(["digraph {", _SETTINGS, *_members(figure, "", ids), *arrows, "}"])))
+    settings = _SETTINGS if len(figure.arrows) <= MAX_CURVED_ARROWS else _SETTINGS + _IN_HASTE
+    placed = json.loads(
+        _run("\n".join(["digraph {", settings, *_members(figure, "", ids), *_arrows(figure, ids), "}"]))
+    )
     objects = {item["name"]: item for item in placed["objects"]}
     areas = {frame: _bounds(objects[ids[frame]]["bb"]) for frame in figure.frames}
     areas |= {box.name: _box_area(objects[ids[box.name]]) for box in figure.boxes}
@@ -107,9 +112,15 @@ def _members(figure: Figure, machine: str, ids: Mapping[str, str]) -> Iterator[s
             yield "}"
 
 
-def _arrow(index: int, arrow: Arrow, ids: Mapping[str, str]) -> str:
-    label = f", label={_blank(arrow.caption)}" if arrow.caption else ""
-    return f"{ids[arrow.tail]} -> {ids[arrow.head]} [id={index}{label}];"
+def _arrows(figure: Figure, ids: Mapping[str, str]) -> Iterator[str]:
+    initial = {box.name for box in figure.boxes if box.initial}
+    for index, arrow in enumerate(figure.arrows):
+        attributes = f"id={index}, label={_blank(arrow.caption)}" if arrow.caption else f"id={index}"
+        # Turned round, to keep the initial state on top: with `newrank`, `rank=min` upsets the other ranks.
+        if arrow.head in initial:
+            yield f"{ids[arrow.head]} -> {ids[arrow.tail]} [dir=back, {attributes}];"
+        else:
+            yield f"{ids[arrow.tail]} -> {ids[arrow.head]} [{attributes}];"
 
 
 def _blank(lines: Sequence[Line]) -> str:
@@ -150,5 +161,6 @@ def _box_area(node: Mapping[str, str]) -> Area:
 def _route(edge: Mapping[str, str]) -> Route:
     if "pos" not in edge:
         raise GtdError("Graphviz found no course for an edge of the diagram")
-    tip, *curve = map(_point, edge["pos"].removeprefix("e,").split())
-    return Route(tuple(curve), tip, _point(edge["lp"]) if "lp" in edge else None)
+    end, _, points = edge["pos"].partition(",")
+    tip, *curve = map(_point, points.split())
+    return Route(tuple(curve if end == "e" else reversed(curve)), tip, _point(edge["lp"]) if "lp" in edge else None)

@@ -53,7 +53,7 @@ class Server(socketserver.ThreadingTCPServer):
     request_queue_size = 64
 
     def __init__(self, watcher: Watcher, port: int) -> None:
-        self._watcher = watcher
+        self.watcher = watcher
         self._static = {f"/{file.name}": file for file in files("gtd.web").joinpath("static").iterdir()}
         self._static["/"] = self._static["/index.html"]
         try:
@@ -68,12 +68,12 @@ class Server(socketserver.ThreadingTCPServer):
         """Return what a request's path and query ask for."""
         path, _, query = target.partition("?")
         arguments = parse_qs(query)
-        drawing = self._watcher.drawing
+        drawing = self.watcher.drawing
         match path:
             case "/now.json":
-                return Reply(json.dumps(self._watcher.look(afresh="afresh" in arguments)).encode(), "json")
+                return Reply(json.dumps(self.watcher.look(afresh="afresh" in arguments)).encode(), "json")
             case "/history.json":
-                return Reply(self._watcher.history.body, "json")
+                return Reply(self.watcher.history.body, "json")
             case "/workflow.json" if drawing:
                 return Reply(drawing.document.body, "json")
             case "/diagram.svg" if drawing:

@@ -111,12 +111,13 @@ export class Diagram {
 
   async #fetch(url) {
     this.#canvas.ariaBusy = true;
-    const response = await fetch(url).catch(() => null);
-    const text = await response?.text();
+    const read = async (response) => [response, await response.text()];
+    const [response, text] = await fetch(url).then(read).catch(() => []);
     if (url !== this.#wanted) return;
     this.#canvas.ariaBusy = false;
     byId("diagram-fault").textContent = response && !response.ok ? text : "";
     if (response?.ok) this.#adopt(new DOMParser().parseFromString(text, "image/svg+xml").documentElement);
+    // The server is gone, which the header says. The first update after its return asks again.
     if (!response) this.#wanted = "";
   }
 

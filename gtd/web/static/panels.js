@@ -1,7 +1,7 @@
 // The panels around the diagram. Each is a function from the page's view of the project to elements.
 
 import { counted, h } from "./dom.js";
-import { alarm, amount, clock, facts, fileList, labelOf, link, tokenCounts, way } from "./parts.js";
+import { alarm, amount, clock, condition, facts, fileList, labelOf, link, tokenCounts, way } from "./parts.js";
 
 const CONTENT_HEADINGS = { message: "Message", prompt: "Prompt", script: "Script", commit: "Commit message" };
 
@@ -42,7 +42,7 @@ function outlook({ status, workflow }) {
     status.edge?.action && h("b", status.edge.action, " "),
     "→ ",
     link(workflow, status.target),
-    status.edge && h("small", "by the pattern ", h("code", status.edge.pattern)),
+    status.edge && h("small", "on ", condition(status.edge)),
     status.redirected && h("small", "A retry cap is used up, and leads here instead."),
   );
 }

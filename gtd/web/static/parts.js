@@ -31,10 +31,12 @@ export function fileList({ files, fileCount }) {
   return h("ul.files", rows, fileCount > files.length && h("li.muted", `of ${counted(fileCount, "file")}`));
 }
 
+export const condition = ({ pattern, gloss }) => (gloss ? [`${gloss} (`, h("code", pattern), ")"] : h("code", pattern));
+
 /** An edge, action first; `end` says where it leads or comes from. */
-export function way({ action, pattern, describe }, ...end) {
-  const condition = [action && h("b", action), h("code", pattern)];
-  return h("li", h("div", condition), describe && h("small.prose", describe), h("div", end));
+export function way(edge, ...end) {
+  const lead = h("div", edge.action && h("b", edge.action, " "), h("span.muted", condition(edge)));
+  return h("li", lead, edge.describe && h("p.prose", edge.describe), h("div", end));
 }
 
 export function alarm({ message, hint }) {
