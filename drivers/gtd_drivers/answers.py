@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Literal, NamedTuple, get_args
@@ -64,7 +65,8 @@ def questions_file(beat: gtd.Beat, config: gtd.Config) -> str | None:
 
 
 def _gist(heading: str) -> str:
-    return " ".join(re.sub(r"[*_`]|^\s*#+", "", heading).casefold().split()).rstrip("?.: ")
+    words = re.sub(r"[*_`]|^\s*#+", "", unicodedata.normalize("NFKC", heading)).casefold().split()
+    return " ".join(words).rstrip("?.: ")
 
 
 def _parse(document: object) -> Answers:
@@ -82,7 +84,7 @@ def _secrets(value: object) -> dict[str, str]:
     for name, secret in secrets.items():
         if not (name.isascii() and name.isidentifier()) or "\0" in secret:
             raise ValueError(f"secrets: {name!r} cannot be an environment variable")
-        if len(secret) < MIN_SECRET_LENGTH:
+        if len(secret.strip()) < MIN_SECRET_LENGTH:
             raise ValueError(f"secrets: {name} is too short to be told from other text; export it instead")
     return secrets
 

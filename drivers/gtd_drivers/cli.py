@@ -3,120 +3,20 @@
 import os
 import sys
 from collections.abc import Sequence
-from contextlib import nullcontext
-from pathlib import Path
-from typing import Annotated
+from functools import partial
 
-import typer
-
-import gtd
-from gtd_drivers import options
-from gtd_drivers.answers import Answers
-from gtd_drivers.command import run_app, until_signalled
-from gtd_drivers.events import Event, Listener
-from gtd_drivers.settings import Limits
-from gtd_drivers.views import json_view, view
+from gtd_drivers.command import completion_variable, drive, exit_status
+from gtd_drivers.events import Listener
 
 __all__ = ["main"]
-
-_MAX_SKETCH_BYTES = 4 * 1024 * 1024
-_EXAMPLES = """\b
-Examples:
-  gtd-loop "Add a --json flag to export"    plan, build and review a change
-  gtd-loop --quick "Fix the typo in the README"
-  gtd-loop                                  go on after answering or reviewing
-  gtd-loop --entry fix-precheck             repair a red test suite
-  gtd-loop --entry review-gate.check --var reviewBase=main
-  gtd-loop --headless --answers answers.json --sketch-file issue.md
-
-The agent, permissions, limits and timeouts can also be set in the environment (GTD_LOOP_MAX_COST) and under `loop:`
-in .gtdrc (maxCost).
-
-Exits 0 at a gate or the end, 1 after an error, a stall or a limit, and 128 + n after a signal.
-"""
-
-SketchArgument = Annotated[
-    str | None, typer.Argument(metavar="SKETCH", help="What you want done; it starts a process.", show_default=False)
-]
-SketchFileOption = Annotated[
-    Path | None, typer.Option("--sketch-file", metavar="PATH", help="Read the sketch from a file; - is stdin.")
-]
 
 
 def main(name: str = "gtd-loop", listeners: Sequence[Listener] = ()) -> int:
     """Run the command line under this name, with more listeners to its events, and return the exit status."""
-    settings = {"help_option_names": ["-h", "--help"], "obj": listeners}
-    app = typer.Typer(rich_markup_mode=None, pretty_exceptions_enable=False)
-    app.command(name, epilog=_EXAMPLES, context_settings=settings)(_loop)
-    return run_app(app, name, listeners)
+    sketch = next(iter(sys.argv[1:]), None)
+    if sys.argv[2:] or (sketch or "").startswith("-") or completion_variable(name) in os.environ:
+        from gtd_drivers.grammar import parse_and_run
 
-
-def _loop(
-    context: typer.Context,
-    sketch: SketchArgument = None,
-    sketch_file: SketchFileOption = None,
-    quick: options.QuickOption = False,
-    entry: options.EntryOption = None,
-    var: options.VarOption = None,
-    agent: options.AgentOption = None,
-    permissions: options.PermissionsOption = None,
-    max_cost: options.MaxCostOption = None,
-    max_turns: options.MaxTurnsOption = None,
-    turn_timeout: options.TurnTimeoutOption = None,
-    script_timeout: options.ScriptTimeoutOption = None,
-    once: options.OnceOption = False,
-    accept: options.AcceptOption = False,
-    headless: options.HeadlessOption = False,
-    events: options.EventsOption = None,
-    answers: options.AnswersOption = None,
-    version: options.VersionOption = False,
-) -> int:
-    """Run this repository's gtd process with a coding agent, until it is complete or needs you."""
-    from gtd_drivers.loop import run
-
-    types = options.event_types(events, headless=headless)
-    entry, variables = options.entry_state(quick=quick, entry=entry), options.variables(var)
-    prepared = Answers.load(answers) if answers else None
-    sketch = _sketch(sketch, sketch_file)
-
-    def tell(event: Event) -> None:
-        for listener in (*context.obj, show):
-            listener(event)
-
-    async def work() -> int:
-        try:
-            outcome = await run(
-                sketch=sketch,
-                entry=entry,
-                variables=variables,
-                once=once,
-                agent=agent,
-                permissions=permissions,
-                limits=Limits(max_cost, max_turns, turn_timeout, script_timeout),
-                consent=options.consent(accept=accept, headless=headless),
-                answers=prepared,
-                on_event=tell,
-            )
-        except (gtd.GtdError, OSError):
-            return 1  # The run's last events have said why.
-        return outcome.exit_code(headless=headless)
-
-    with nullcontext(json_view(types)) if headless else view(os.environ) as show:
-        return until_signalled(work)
-
-
-def _sketch(text: str | None, file: Path | None) -> str | None:
-    if file is None:
-        return text
-    if text is not None:
-        raise gtd.UsageError("give the sketch as an argument or with --sketch-file, not both")
-    try:
-        with nullcontext(sys.stdin.buffer) if str(file) == "-" else file.open("rb") as source:
-            data = source.read(_MAX_SKETCH_BYTES + 1)
-        if len(data) > _MAX_SKETCH_BYTES:
-            raise gtd.UsageError(f"the sketch in {file} is over the limit of {_MAX_SKETCH_BYTES // 1024**2} MiB")
-        return data.decode("utf-8-sig").replace("\r\n", "\n")
-    except OSError as error:
-        raise gtd.UsageError(f"cannot read the sketch file {file}: {error.strerror}") from error
-    except UnicodeDecodeError as error:
-        raise gtd.UsageError(f"the sketch in {file} is not UTF-8 text", "Save the file as UTF-8.") from error
+        return exit_status(name, partial(parse_and_run, name, listeners), listeners)
+    # The usual call has no option, and so is spared the import of the parser.
+    return exit_status(name, partial(drive, listeners, sketch=sketch, consent="shown"), listeners)

@@ -5,21 +5,41 @@ import io
 import os
 import signal
 import sys
-from collections.abc import Awaitable, Callable, Sequence
-from contextlib import suppress
+import threading
+from collections.abc import Awaitable, Callable, Collection, Sequence
+from contextlib import nullcontext, suppress
+from typing import Any
 
 import anyio
-import typer
 
 import gtd
 from gtd_drivers import events
-from gtd_drivers.views import json_view
+from gtd_drivers.views import json_view, view
 from gtd_drivers.views.lines import harmless
 
 _SIGNALLED = 128
 
 
-def until_signalled(work: Callable[[], Awaitable[int]]) -> int:
+def drive(listeners: Sequence[events.Listener], json_types: Collection[str] | None = None, **options: Any) -> int:
+    """Run the loop here with the options of `run`, showing it to a person or else as JSON events of these types."""
+    from gtd_drivers.loop import run
+
+    def tell(event: events.Event) -> None:
+        for listener in (*listeners, show):
+            listener(event)
+
+    async def work() -> int:
+        try:
+            return (await run(on_event=tell, **options)).exit_code(headless=json_types is not None)
+        except (gtd.GtdError, OSError):
+            return 1  # The run's last events have said why.
+
+    stopping = threading.Event()
+    with view(os.environ, stopping) if json_types is None else nullcontext(json_view(json_types)) as show:
+        return until_signalled(work, stopping.set)
+
+
+def until_signalled(work: Callable[[], Awaitable[int]], on_signal: Callable[[], object] = lambda: None) -> int:
     """Return the work's exit status; a signal cancels it and makes that 128 + n, once it has tidied up."""
     numbers = [signal.SIGINT, signal.SIGTERM]
     if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # As under nohup.
@@ -32,6 +52,7 @@ def until_signalled(work: Callable[[], Awaitable[int]]) -> int:
 
             async def watch() -> None:
                 received.append(await anext(signals))
+                on_signal()
                 tasks.cancel_scope.cancel()
 
             status = 1
@@ -50,15 +71,15 @@ def until_signalled(work: Callable[[], Awaitable[int]]) -> int:
     return _SIGNALLED + received[0] if received else status
 
 
-def run_app(app: typer.Typer, name: str, listeners: Sequence[events.Listener] = ()) -> int:
+def exit_status(name: str, command: Callable[[], int], listeners: Sequence[events.Listener] = ()) -> int:
     """Run a command and return its exit status; a mistake is reported in one message, with status 1."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     try:
-        status = app(prog_name=name, standalone_mode=False)
-    except typer.TyperException as error:
-        status = _complain(name, f"{error.format_message()}\nSee `{name} --help`.", listeners)
+        status = command()
+    except KeyboardInterrupt:
+        status = _SIGNALLED + signal.SIGINT
     except (gtd.GtdError, OSError) as error:
         status = _complain(name, str(error), listeners)
     for stream in (sys.stdout, sys.stderr):
@@ -68,7 +89,12 @@ def run_app(app: typer.Typer, name: str, listeners: Sequence[events.Listener] = 
             # Nobody is reading. Python would try again as it exits, and change the status.
             os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
     gc.freeze()  # Spares the exit a last collection.
-    return status or 0
+    return status
+
+
+def completion_variable(name: str) -> str:
+    """Return the variable by which a shell asks the command to complete a word."""
+    return f"_{name}_COMPLETE".replace("-", "_").upper()
 
 
 def _complain(name: str, message: str, listeners: Sequence[events.Listener]) -> int:

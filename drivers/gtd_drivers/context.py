@@ -40,15 +40,17 @@ def steering_paths(position: gtd.Position) -> tuple[str, ...]:
     return tuple(dict.fromkeys([position.state_dir, *outside]))
 
 
-def config_stop(root: Path, changed: list[Path]) -> Stop:
-    """Return the stop for config files that changed while an agent was at work."""
-    names = [f"  {path.relative_to(root) if path.is_relative_to(root) else path}" for path in changed]
-    return Stop(
-        "config-changed",
-        "The gtd config changed during an agent's turn, so the turn has not landed:",
-        *names,
-        "It decides what is run and what counts as green. Undo the change, or run with --accept to keep it.",
-    )
+def require_own_config(journal: Journal, root: Path, *, accepted: bool = False) -> None:
+    """Stop while the config holds a change from an agent's turn that no person has accepted."""
+    if accepted:
+        journal.note(config={})
+    if changed := journal.check_config():
+        raise Stop(
+            "config-changed",
+            "The gtd config changed during an agent's turn, so the turn has not landed:",
+            *(f"  {path.relative_to(root) if path.is_relative_to(root) else path}" for path in changed),
+            "It decides what is run and what counts as green. Undo the change, or run with --accept to keep it.",
+        )
 
 
 def moved_stop(during: str) -> Stop:

@@ -58,7 +58,7 @@ class Journal:
         """Record the config before an agent gets its hands on it."""
         self.note(config={str(path): _digest(path) for path in files})
 
-    def changed_config(self) -> list[Path]:
+    def check_config(self) -> list[Path]:
         """Return the watched files that differ; if none does, the watch ends and the config is the person's again."""
         changed = [Path(name) for name, digest in self.notes.config.items() if _digest(Path(name)) != digest]
         if not changed:

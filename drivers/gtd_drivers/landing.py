@@ -49,12 +49,12 @@ async def decide(context: Context) -> gtd.Landing:
     return await context.worktree.ask(lambda engine: engine.land(spent))
 
 
-async def land(context: Context, landing: gtd.Landing) -> gtd.Landing:
+async def land(context: Context, landing: gtd.Landing, remark: str = "") -> gtd.Landing:
     """Carry a landing out. Once begun, it finishes even if the run is cancelled."""
     with anyio.CancelScope(shield=True):
         output, warnings = await _run(context, landing.scripts)
         # A squash reports more than its subject, such as that the next push must be forced.
-        notes = output if landing.outcome == "squash" else warnings
+        notes = f"{remark}\n{output if landing.outcome == 'squash' else warnings}".strip()
         if landing.outcome != "nothing":
             context.journal.note(spent=gtd.Usage(), spent_at=None, finished=None, shown=None)
             sketch = not landing.position.turns and landing.position.kind == "message"

@@ -12,10 +12,10 @@ import gtd
 from gtd_drivers import events, landing
 from gtd_drivers.agents import Agent, Permissions
 from gtd_drivers.answers import Answers, questions_file
-from gtd_drivers.context import Context
+from gtd_drivers.context import Context, require_own_config
 from gtd_drivers.gate import Consent, Gatekeeper
 from gtd_drivers.masking import Secrets
-from gtd_drivers.opening import Request, open_run
+from gtd_drivers.opening import Request, find_engine, open_run
 from gtd_drivers.outcome import Outcome, Reason, Stop
 from gtd_drivers.progress import package_at
 from gtd_drivers.reporting import Reporter
@@ -69,8 +69,10 @@ class Loop(anyio.AsyncContextManagerMixin):
     ) -> None:
         """Begin a process from a sketch, at the state `entry`, or both; refused while one is under way."""
         if not self.outcome and (sketch is not None or entry is not None or variables):
-            with self._stoppable():
+            try:
                 await start_process(self._context, sketch, entry, variables or {})
+            except Stop as stop:
+                self._end(stop.reason, str(stop))
 
     def accept(self) -> None:
         """Consent, for the next beat, to going on from a gate with nothing changed or to trying a stall again."""
@@ -80,10 +82,7 @@ class Loop(anyio.AsyncContextManagerMixin):
         """Carry out the next beat, and return the outcome if the run has ended."""
         if not self.outcome:
             with self._stoppable():
-                try:
-                    await self._beat()
-                except gtd.Refusal as refusal:
-                    raise Stop("refused", str(refusal)) from refusal
+                await self._beat()
             self._gatekeeper.consent = "none"
         return self.outcome
 
@@ -92,10 +91,13 @@ class Loop(anyio.AsyncContextManagerMixin):
         return self
 
     async def __anext__(self) -> gtd.Beat:
-        if self.outcome or (self._offered and await self.step()):
-            raise StopAsyncIteration
+        if self._offered:
+            await self.step()
         self._offered = True
-        return await self._context.worktree.ask(gtd.Engine.next)
+        if not self.outcome:
+            with self._stoppable():
+                return await self._context.worktree.ask(gtd.Engine.next)
+        raise StopAsyncIteration
 
     async def _beat(self) -> None:
         context = self._context
@@ -125,6 +127,8 @@ class Loop(anyio.AsyncContextManagerMixin):
     async def _take_up(self) -> tuple[gtd.Beat, gtd.Config]:
         """Read the next beat, answer its questions if that was provided for, and announce it."""
         context, root = self._context, self._context.worktree.root
+        # The caller may have cancelled a turn and carried on.
+        require_own_config(context.journal, root)
         beat, config = await context.worktree.ask(lambda engine: (engine.next(), engine.config()))
         self._reporter.config, position = config, beat.position
         if beat.kind == "stalled" and self._gatekeeper.consents(context, position):
@@ -143,7 +147,7 @@ class Loop(anyio.AsyncContextManagerMixin):
         async with AsyncExitStack() as resources:
             try:
                 with self._stoppable():
-                    self.engine = await anyio.to_thread.run_sync(gtd.Engine, self._request.path, self._request.env)
+                    self.engine = await find_engine(self._request)
                     self._context, self.agent = await open_run(self.engine, self._request, self._reporter, resources)
                 yield self
             except Exception as error:
@@ -160,6 +164,8 @@ class Loop(anyio.AsyncContextManagerMixin):
             yield
         except Stop as stop:
             self._end(stop.reason, str(stop))
+        except gtd.Refusal as refusal:
+            self._end("refused", str(refusal))
 
     def _end(self, reason: Reason, message: str) -> None:
         if not self.outcome:

@@ -22,14 +22,15 @@ class Secrets:
         # Agents report in JSON, where a value with a quote or an accent is spelled differently.
         self._names = {
             os.fsencode(spelling): name
-            for name, value in variables.items()
+            for name, value in zip(variables, map(str.strip, variables.values()), strict=True)
+            if value
             for spelling in (value, json.dumps(value)[1:-1], json.dumps(value, ensure_ascii=False)[1:-1])
         }
         self._pattern = re.compile(b"|".join(map(re.escape, sorted(self._names, key=len, reverse=True))))
         self.longest = max(map(len, self._names), default=0)
 
     def mask_bytes(self, data: bytes) -> bytes:
-        return self._pattern.sub(MASK, data) if self.variables else data
+        return self._pattern.sub(MASK, data) if self._names else data
 
     def mask(self, value: T) -> T:
         """Return a text, an event or any other tuple with the secrets in it masked."""

@@ -6,17 +6,21 @@ from contextlib import AsyncExitStack, closing
 from pathlib import Path
 from typing import NamedTuple
 
+import anyio
+
 import gtd
 from gtd_drivers import agents, settings
 from gtd_drivers.answers import Answers
 from gtd_drivers.children import child_env, sole_parent
-from gtd_drivers.context import Context, config_stop
+from gtd_drivers.context import Context, require_own_config
 from gtd_drivers.events import RunStart
 from gtd_drivers.journal import Journal
 from gtd_drivers.lock import locked
 from gtd_drivers.log import Log
 from gtd_drivers.reporting import Reporter
 from gtd_drivers.worktree import Worktree
+
+GIT_LOCATIONS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 
 
 class Request(NamedTuple):
@@ -31,6 +35,12 @@ class Request(NamedTuple):
     accepts_config: bool
 
 
+async def find_engine(request: Request) -> gtd.Engine:
+    """Return the engine for the worktree, seeing the repository as the scripts that it prints will."""
+    env = {name: value for name, value in request.env.items() if name not in GIT_LOCATIONS}
+    return await anyio.to_thread.run_sync(gtd.Engine, request.path, env)
+
+
 async def open_run(
     engine: gtd.Engine, request: Request, reporter: Reporter, resources: AsyncExitStack
 ) -> tuple[Context, agents.Agent]:
@@ -39,9 +49,7 @@ async def open_run(
     await resources.enter_async_context(sole_parent(engine.git_dir))
     # Before the config is read: an agent may have broken it, or raised its own limits in it.
     journal = Journal(engine.git_dir)
-    if (changed := journal.changed_config()) and not request.accepts_config:
-        raise config_stop(engine.root, changed)
-    journal.note(config={})
+    require_own_config(journal, engine.root, accepted=request.accepts_config)
 
     scratch = Path(resources.enter_context(tempfile.TemporaryDirectory(prefix="gtd-loop-")))
     env = child_env({**request.env, **request.answers.secrets}, engine.root, engine.git_dir)

@@ -8,6 +8,7 @@ import typer
 import gtd
 from gtd_drivers import events
 from gtd_drivers.agents import Permissions
+from gtd_drivers.command import completion_variable
 from gtd_drivers.gate import Consent
 from gtd_drivers.settings import Settings
 from gtd_drivers.sketch import QUICK_LANE
@@ -93,6 +94,14 @@ VersionOption = Annotated[
 ]
 
 
+def run_app(app: typer.Typer, name: str) -> int:
+    """Parse the command line and return what its command returns; a mistake in it is a `UsageError`."""
+    try:
+        return app(prog_name=name, complete_var=completion_variable(name), standalone_mode=False) or 0
+    except typer.TyperException as error:
+        raise gtd.UsageError(error.format_message(), f"See `{name} --help`.") from error
+
+
 def entry_state(*, quick: bool, entry: str | None) -> str | None:
     """Return the state that `--quick` or `--entry` starts at."""
     if quick and entry is not None:
@@ -118,11 +127,11 @@ def consent(*, accept: bool, headless: bool) -> Consent:
     return "given" if accept else "none" if headless else "shown"
 
 
-def event_types(listed: str | None, *, headless: bool) -> list[str]:
-    """Return the types of event that `--events` lets through."""
+def event_types(listed: str | None, *, headless: bool) -> list[str] | None:
+    """Return the types of event to print as JSON, or None if the run is shown to a person."""
     known = list(events.TYPES.values())
     if listed is None:
-        return known
+        return known if headless else None
     if not headless:
         raise gtd.UsageError("--events needs --headless")
     types = listed.replace(",", " ").lower().split()

@@ -17,8 +17,9 @@ async def run_script(context: Context, beat: gtd.Beat) -> gtd.Landing:
     decided = await landing.decide(context)
     if head_at(decided.position) != head_at(position):
         raise moved_stop(f'the script of "{position.state}"')
-    if (status is None or not 0 <= status <= _SIGNALLED) and worktree.stamps(decided.changes) == before:
-        fate = f"took over {seconds:g} s (--script-timeout)" if status is None else "was killed"
-        message = f'The script of "{position.state}" {fate} and left no result, so nothing has landed.'
-        raise Stop("error", message, context.see_log)
-    return await landing.land(context, decided)
+    if status is not None and 0 <= status <= _SIGNALLED:
+        return await landing.land(context, decided)
+    fate = f"took over {seconds:g} s (--script-timeout)" if status is None else "was killed"
+    if worktree.stamps(decided.changes) == before:
+        raise Stop("error", f"The script {fate} and left no result, so nothing has landed.", context.see_log)
+    return await landing.land(context, decided, f"The script {fate}.")

@@ -9,7 +9,7 @@ import anyio
 import gtd
 from gtd_drivers import events, landing
 from gtd_drivers.agents import Activity, Agent, Failure, Result, Said, Spent, Task, ToolEnded, ToolStarted
-from gtd_drivers.context import Context, config_stop, moved_stop, steering_paths
+from gtd_drivers.context import Context, moved_stop, require_own_config, steering_paths
 from gtd_drivers.journal import total
 from gtd_drivers.outcome import Stop
 from gtd_drivers.retries import with_retries
@@ -99,8 +99,8 @@ class Turn:
             if failure.kind == "budget":
                 raise self._cost_stop()
             advice = _ADVICE.get(failure.kind, "Run again to have it go on.")
-            kept = f"Nothing has landed, and its edits are still in the tree. {advice}"
-            raise Stop("error", f"The agent failed: {failure.message}", kept, context.see_log)
+            kept = f"Nothing has landed, and any edits are still in the tree. {advice}"
+            raise Stop("error", f"The turn failed: {failure.message}", kept, context.see_log)
         if result.edit_denied:
             if worktree.stamps((await worktree.position()).changes) == before:
                 hint = "Allow that in the agent's own settings, or run with --permissions full."
@@ -117,15 +117,14 @@ class Turn:
         try:
             result = await self._run(task)
         finally:
-            changed = journal.changed_config()
+            journal.check_config()
             with anyio.CancelScope(shield=True):
                 in_place = await context.worktree.fold(head_at(position))
         if not in_place:
             raise moved_stop("the agent's turn")
         if not (result.failure or result.edit_denied):
             journal.note(finished=position.tip)
-        if changed:
-            raise config_stop(context.worktree.root, changed)
+        require_own_config(journal, context.worktree.root)
         return result
 
     async def _run(self, task: Task) -> Result:
@@ -133,12 +132,12 @@ class Turn:
         self._spent_before, self._usage = context.journal.notes.spent, gtd.Usage()
         context.emit(events.AgentStart(state, task.model, *task.session, self._mends))
         self._session = self._session._replace(resume=True)
-        result = Result(failure=Failure("crashed", "it was interrupted"))
+        result = Result(failure=Failure("crashed", "the agent was interrupted"))
         try:
             with anyio.move_on_after(seconds) as timeout:
                 result = await self._agent.run(task)
             if timeout.cancelled_caught:
-                result = Result(failure=Failure("crashed", f"it was ended after {seconds:g} s (--turn-timeout)"))
+                result = Result(failure=Failure("crashed", f"the agent took over {seconds:g} s (--turn-timeout)"))
         finally:
             self._charge(result.usage)
             context.emit(events.AgentEnd(state, *self._usage, result.failure and result.failure.message))

@@ -61,8 +61,15 @@ class Worktree:
         parents = [line.split()[1:] for line in chain.splitlines()]
         if [start.commit] not in parents or any(len(some) != 1 for some in parents):
             return False
-        # Not --soft: a staged file counts as one that a person chose to commit, even if it is a secret.
-        await self._git("reset", "-q", start.commit, "--")
+        import tenacity
+
+        # An editor that sees a commit takes the index's lock for a moment, and git does not wait for that.
+        patiently = tenacity.AsyncRetrying(
+            sleep=anyio.sleep, stop=tenacity.stop_after_delay(10), wait=tenacity.wait_fixed(0.1), reraise=True
+        )
+        # The index goes back too: a staged file counts as one that a person chose to commit, even if it is a secret.
+        await patiently(self._git, "reset", "-q", start.commit, "--", ".")
+        await self._git("update-ref", "-m", "gtd: fold the agent's commits", "HEAD", start.commit, head.commit)
         return True
 
     def stamps(self, changes: Iterable[gtd.Change]) -> dict[gtd.Change, int | None]:

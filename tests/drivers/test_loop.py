@@ -11,7 +11,7 @@ import gtd_drivers
 from gtd_drivers import Loop, events
 from gtd_drivers.agents import Bash, Spent
 from tests.drivers.driving import Scripted, alive, drive, spending, tiny, written_pid
-from tests.support.player import AGENT_CMD, REVIEW, TEST_COMMAND
+from tests.support.player import AGENT_CMD, REVIEW, TEST_COMMAND, play_until
 from tests.support.repo import Repo
 
 PROJECT = Path(__file__).parents[2]
@@ -83,6 +83,16 @@ async def test_a_cancelled_turn_is_charged_and_its_config_change_is_stopped(repo
     assert (await gtd_drivers.run(repo.path, agent=Scripted(repo, B), env=repo.env)).cost == 2
 
 
+@pytest.mark.anyio
+async def test_carrying_on_after_cancelling_a_beat_does_not_get_round_the_config_stop(repo):
+    scope = anyio.CancelScope()
+    agent = Scripted(repo, [{".gtdrc.json": "{}"}, lambda task: scope.cancel(), lambda task: anyio.sleep_forever()])
+    async with Loop(tiny(repo).path, agent=agent, env=repo.env) as loop:
+        with scope:
+            await loop.step()
+        assert (await loop.step()).reason == "config-changed"
+
+
 def test_the_library_prints_nothing_and_leaves_its_host_as_it_was(repo, capfd):
     before = Path.cwd(), dict(os.environ)
     drive(tiny(repo), B)
@@ -103,6 +113,22 @@ def test_a_failure_to_begin_is_raised_and_announced(repo):
     with pytest.raises(gtd.ConfigError, match="colour"):
         drive(repo, on_event=heard.append)
     assert [type(event) for event in heard] == [events.RunStart, events.Error, events.RunEnd]
+
+
+def test_a_repository_that_only_a_person_can_sort_out_blocks_the_run(repo):
+    repo.commit("gtd(agent): idle → gone")
+    run = drive(repo)
+    assert (run.reason, run.outcome.exit_code(headless=True)) == ("refused", 2)
+    assert "gtd abandon" in run.message
+
+
+def test_a_landing_that_was_cut_short_is_tidied_up_and_starts_nothing(repo):
+    repo.env["GTD_TESTCOMMAND"] = "true"
+    play_until(repo, "build.squashing", entry="build.review.reviewing")
+    repo.install_hook("reference-transaction", '[ "$1" != committed ] || kill -9 -- -$(ps -o pgid= $$ | tr -d " ")')
+    assert drive(repo, {".gtd/COMMIT_MSG.md": "feat: it\n"}).reason == "error"
+    repo.write({".git/hooks/reference-transaction": None})
+    assert (drive(repo).reason, repo.subjects()[0], repo.git("status", "--porcelain")) == ("idle", "feat: it", "")
 
 
 def test_the_log_is_started_afresh_where_the_beat_says(repo, home):

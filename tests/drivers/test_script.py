@@ -36,12 +36,11 @@ def test_a_script_cannot_read_its_own_rest_from_stdin(repo):
     assert drive(checking(repo, "cat\necho red >.gtd/RED.md")).outcome.state == "red"
 
 
-def test_a_script_runs_in_the_worktree_without_the_callers_pane_or_index(repo, home):
-    checking(repo, 'echo "[$PWD ${HERDR_PANE_ID-} ${GIT_INDEX_FILE-} $(pwd -P)]"')
-    drive(
-        repo, env=repo.env | {"HERDR_PANE_ID": "7", "PWD": str(home), "GIT_INDEX_FILE": str(repo.path / ".git/index")}
-    )
-    assert f"[{repo.path}   {repo.path}]" in log(repo)
+def test_a_script_runs_in_the_worktree_without_the_callers_pane_or_repository(repo, home):
+    checking(repo, 'echo "[$PWD$HERDR_PANE_ID$GIT_DIR$GIT_WORK_TREE$GIT_INDEX_FILE $(pwd -P)]"')
+    callers = dict.fromkeys(["PWD", "HERDR_PANE_ID", "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"], str(home))
+    assert drive(repo, env=repo.env | callers).outcome.state == "gate"
+    assert f"[{repo.path} {repo.path}]" in log(repo)
 
 
 def test_a_script_finds_the_gtd_that_is_running(repo, home):
@@ -55,7 +54,9 @@ def test_a_script_finds_the_gtd_that_is_running(repo, home):
 def test_a_timed_out_suite_lands_red_and_leaves_nothing_running(repo, home):
     repo.env["GTD_TESTCOMMAND"] = f"setsid sleep 600 & echo $! >{home}/pid; wait"
     Player(repo).enter("start-gate.check")
-    assert drive(repo, limits=BRIEF).outcome.state == "start-gate.blocked"
+    run = drive(repo, limits=BRIEF)
+    assert run.outcome.state == "start-gate.blocked"
+    assert "--script-timeout" in run.of(events.Landed)[0].notes
     assert not alive(written_pid(home / "pid"))
 
 

@@ -1,5 +1,6 @@
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
+from threading import Timer
 
 import anyio
 import pytest
@@ -210,6 +211,15 @@ def test_the_agents_own_commits_are_folded_into_its_turn(repo):
     drive(repo, [committing(repo, B), committing(repo, {"c.txt": "c\n"}), {"d.txt": "d\n"}], once=True)
     assert (repo.git("rev-parse", "HEAD^"), repo.subjects()[0]) == (tip, "gtd(agent): work → check")
     assert {"b.txt", "c.txt", "d.txt"} <= set(repo.files())
+
+
+def test_folding_waits_for_another_program_that_holds_the_index(repo):
+    lock = repo.path / ".git" / "index.lock"
+    tip = tiny(repo).head
+    drive(
+        repo, [committing(repo, B), lambda task: lock.touch(), lambda task: Timer(0.3, lock.unlink).start()], once=True
+    )
+    assert (repo.git("rev-parse", "HEAD^"), repo.state) == (tip, "check")
 
 
 def test_a_failed_turns_commits_become_pending_edits(repo):

@@ -14,12 +14,12 @@ from tests.drivers.terminal import terminal
 HOSTILE = "[bold red]x[/oops]\x1b]0;owned\x07\x1b[2J"
 SHOWN = r"[bold red]x[/oops]\x1b]0;owned\x07\x1b[2J"
 LIVE = f"""
-import sys
+import sys, threading
 from decimal import Decimal
 from gtd_drivers import events
 from gtd_drivers.views import view
 
-with view({{}}) as show:
+with view({{}}, threading.Event()) as show:
     show(events.BeatStart("prompt", "work", "Building", events.Package(2, 5), Decimal("1.5"), 3))
     show(events.ToolExecutionStart("1", "Bash", {HOSTILE!r}))
     sys.stdin.readline()
@@ -98,3 +98,11 @@ def test_a_huge_sketch_is_listed_in_part():
     changes = tuple(gtd.Change("A", f"new\n{number}") for number in range(1000))
     listing, _ = texts(events.Landed("idle", "b", "turn", "", changes, sketch=True))
     assert listing.split("\n")[-2:] == [r"  A 'new\n19'", "  and 980 more"]
+
+
+def test_a_stall_is_shown_with_the_agents_last_words():
+    transcript = Transcript(announce_beats=True)
+    for event in (events.MessageUpdate("Let me see."), events.ToolExecutionStart("1", "Read", "a")):
+        transcript.lines(event)
+    transcript.lines(events.MessageUpdate("It is done already."))
+    assert transcript.lines(events.RunEnd("stalled", "Stalled.", "work"))[-1].text.endswith(":\n  It is done already.")

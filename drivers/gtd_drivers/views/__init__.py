@@ -1,6 +1,7 @@
 """How a command shows a run: as JSON events, as plain lines, or live at a terminal."""
 
 import sys
+import threading
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 
@@ -9,12 +10,12 @@ from gtd_drivers.views.lines import Transcript
 
 
 @contextmanager
-def view(env: Mapping[str, str]) -> Iterator[events.Listener]:
-    """Yield the listener that shows a run to a person."""
+def view(env: Mapping[str, str], stopping: threading.Event) -> Iterator[events.Listener]:
+    """Yield the listener that shows a run to a person; `stopping` is set when it begins to shut down."""
     if sys.stdout.isatty() and not env.get("NO_COLOR") and env.get("TERM") != "dumb":
         from gtd_drivers.views.live import live_view
 
-        with live_view() as listener:
+        with live_view(stopping) as listener:
             yield listener
     else:
         yield _plain_view()

@@ -4,6 +4,8 @@ import re
 import time
 from collections.abc import Iterator
 from datetime import datetime, timedelta
+from decimal import Decimal
+from pathlib import Path
 from textwrap import indent
 from typing import NamedTuple
 
@@ -13,6 +15,7 @@ from gtd_drivers.outcome import Outcome
 from gtd_drivers.progress import Progress, dollars
 
 _MAX_FILES = 20
+_MAX_LAST_WORDS = 600
 _COLOURING = re.compile(r"\x1b\[[0-9;]*m|\r(?=\n)")
 # Control characters, the marks that reorder text, and what stands for bytes that are not UTF-8.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -33,6 +36,7 @@ class Transcript:
         self.progress = Progress()
         self._announce_beats = announce_beats
         self._beat_started = time.monotonic()
+        self._last_words = ""
 
     def lines(self, event: events.Event) -> list[Line]:
         """Return what there is to say about an event, safe for a terminal."""
@@ -48,6 +52,10 @@ class Transcript:
                 yield from (Line(f"Answered {question!r}: {answer}") for question, answer in event.answers)
                 if self._announce_beats and event.kind in ("script", "prompt"):
                     yield Line(f"… {self.progress.summary}")
+            case events.AgentStart() | events.ToolExecutionStart():
+                self._last_words = ""
+            case events.MessageUpdate():
+                self._last_words = (self._last_words + event.text)[-_MAX_LAST_WORDS:]
             case events.Retry():
                 yield Line(_retry(event), "yellow")
             case events.Landed():
@@ -66,7 +74,11 @@ class Transcript:
             event.cost is None and event.tokens and _count(sum(event.tokens), "token"),
         )
         known = ", ".join(fact for fact in facts if fact)
-        yield Line(f"✓ {event.state} → {event.target}{f' ({known})' if known else ''}", "green")
+        details = f" ({known})" if known else ""
+        if event.outcome == "attempt":
+            yield Line(f"○ {event.state}: nothing changed{details}", "yellow")
+        else:
+            yield Line(f"✓ {event.state} → {event.target}{details}", "green")
         if event.notes:
             yield Line(indent(event.notes, "  "))
 
@@ -77,9 +89,11 @@ class Transcript:
         if outcome.reason == "gate":
             yield Line(f"Your turn: {self.progress.label}", "bold cyan")
         elif outcome.state and trouble and outcome.reason != "stalled":
-            yield Line(f'Stopped at "{outcome.state}".', "bold red", trouble)
+            yield Line(f'Stopped at "{outcome.state}":', "bold red", trouble)
         prefix = "gtd-loop: " if trouble and not outcome.state else ""
         yield Line(f"{prefix}{outcome.message}", "bold green" if outcome.reason == "complete" else "", trouble)
+        if outcome.reason == "stalled" and (words := self._last_words.strip()):
+            yield Line(f"The agent's last words:\n{indent(words, '  ')}", trouble=True)
         if outcome.turns or outcome.cost is not None:
             cost = "cost not reported" if outcome.cost is None else dollars(outcome.cost)
             elapsed = duration(time.monotonic() - self.progress.started)
@@ -97,8 +111,9 @@ def duration(seconds: float) -> str:
 
 
 def _terms(event: events.RunStart) -> Iterator[Line]:
-    limits = f"${event.max_cost:f} and {_count(event.max_turns or 0, 'turn')}"
-    yield Line(f"Agent: {event.agent}. Limits: {limits} per process. Log: {event.log}", "dim")
+    limits = f"{dollars(event.max_cost or Decimal())} and {_count(event.max_turns or 0, 'turn')}"
+    log = (event.log or "").removeprefix(f"{Path.cwd()}/")
+    yield Line(f"Agent: {event.agent}. Limits: {limits} per process. Log: {log}", "dim")
     if event.permissions == "full":
         warning = f"Full permissions, set by {event.permissions_origin}: the agent may run any command as you."
         yield Line(warning, "bold yellow", trouble=True)

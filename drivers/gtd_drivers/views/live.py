@@ -1,5 +1,6 @@
 """The terminal view: the transcript, above a status line that keeps moving."""
 
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,13 +16,13 @@ from gtd_drivers.views.lines import Transcript, duration, harmless
 
 
 @contextmanager
-def live_view() -> Iterator[events.Listener]:
+def live_view(stopping: threading.Event) -> Iterator[events.Listener]:
     """Yield a listener that has the terminal's last lines until the run ends."""
     transcript = Transcript(announce_beats=False)
     out, errors, spinner = Console(), Console(stderr=True), Spinner("dots", style="cyan")
     live = Live(
         console=out,
-        get_renderable=lambda: _status(transcript.progress, spinner),
+        get_renderable=lambda: _status(transcript.progress, spinner, stopping=stopping.is_set()),
         refresh_per_second=8,
         transient=True,
         redirect_stdout=False,
@@ -40,10 +41,12 @@ def live_view() -> Iterator[events.Listener]:
         yield show
 
 
-def _status(progress: Progress, spinner: Spinner) -> Text:
+def _status(progress: Progress, spinner: Spinner, *, stopping: bool) -> Text:
     now = time.monotonic()
     doing = progress.tool
-    if progress.waiting_until:
+    if stopping:
+        doing = "stopping, which can take a few seconds"
+    elif progress.waiting_until:
         doing = f"trying again in {duration(max(progress.waiting_until - now, 0))}"
     frame = spinner.render(now)
     assert isinstance(frame, Text)
