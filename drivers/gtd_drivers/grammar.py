@@ -1,8 +1,6 @@
 """The grammar and help of `gtd-loop`."""
 
-import sys
 from collections.abc import Sequence
-from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -14,8 +12,8 @@ from gtd_drivers.answers import Answers
 from gtd_drivers.command import drive
 from gtd_drivers.events import Listener
 from gtd_drivers.settings import Limits
+from gtd_drivers.sketch import read
 
-_MAX_SKETCH_BYTES = 4 * 1024 * 1024
 _EXAMPLES = """\b
 Examples:
   gtd-loop "Add a --json flag to export"    plan, build and review a change
@@ -68,6 +66,8 @@ def _loop(
     version: options.VersionOption = False,
 ) -> int:
     """Run this repository's gtd process with a coding agent, until it is complete or needs you."""
+    if sketch_file and sketch is not None:
+        raise gtd.UsageError("give the sketch as an argument or with --sketch-file, not both")
     return drive(
         context.obj,
         options.event_types(events, headless=headless),
@@ -79,22 +79,5 @@ def _loop(
         limits=Limits(max_cost, max_turns, turn_timeout, script_timeout),
         consent=options.consent(accept=accept, headless=headless),
         answers=Answers.load(answers) if answers else None,
-        sketch=_sketch(sketch, sketch_file),
+        sketch=read(sketch_file) if sketch_file else sketch,
     )
-
-
-def _sketch(text: str | None, file: Path | None) -> str | None:
-    if file is None:
-        return text
-    if text is not None:
-        raise gtd.UsageError("give the sketch as an argument or with --sketch-file, not both")
-    try:
-        with nullcontext(sys.stdin.buffer) if str(file) == "-" else file.open("rb") as source:
-            data = source.read(_MAX_SKETCH_BYTES + 1)
-        if len(data) > _MAX_SKETCH_BYTES:
-            raise gtd.UsageError(f"the sketch in {file} is over the limit of {_MAX_SKETCH_BYTES // 1024**2} MiB")
-        return data.decode("utf-8-sig").replace("\r\n", "\n")
-    except OSError as error:
-        raise gtd.UsageError(f"cannot read the sketch file {file}: {error.strerror}") from error
-    except UnicodeDecodeError as error:
-        raise gtd.UsageError(f"the sketch in {file} is not UTF-8 text", "Save the file as UTF-8.") from error

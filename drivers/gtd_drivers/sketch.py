@@ -1,6 +1,8 @@
 """Starting a process, from a sketch in words, from the edits that are pending, or at a chosen state."""
 
+import sys
 from collections.abc import Mapping
+from contextlib import nullcontext
 from pathlib import Path
 
 import gtd
@@ -8,6 +10,21 @@ from gtd_drivers import landing
 from gtd_drivers.context import Context
 
 QUICK_LANE = "quick.building"
+MAX_BYTES = 4 * 1024 * 1024
+
+
+def read(file: Path) -> str:
+    """Return the sketch in a file, or on stdin if its name is `-`."""
+    try:
+        with nullcontext(sys.stdin.buffer) if str(file) == "-" else file.open("rb") as source:
+            data = source.read(MAX_BYTES + 1)
+        if len(data) > MAX_BYTES:
+            raise gtd.UsageError(f"the sketch in {file} is over the limit of {MAX_BYTES // 1024**2} MiB")
+        return data.decode("utf-8-sig").replace("\r\n", "\n")
+    except OSError as error:
+        raise gtd.UsageError(f"cannot read the sketch file {file}: {error.strerror}") from error
+    except UnicodeDecodeError as error:
+        raise gtd.UsageError(f"the sketch in {file} is not UTF-8 text", "Save the file as UTF-8.") from error
 
 
 async def start_process(context: Context, sketch: str | None, entry: str | None, variables: Mapping[str, str]) -> None:

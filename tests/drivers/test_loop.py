@@ -107,6 +107,16 @@ def test_an_agent_that_raises_ends_the_run_and_frees_the_worktree(repo):
     assert drive(repo, B).reason == "gate"
 
 
+def test_the_agent_can_be_replaced_between_beats(repo):
+    async def swap():
+        async with Loop(tiny(repo).path, agent=Scripted(repo), env=repo.env) as loop:
+            loop.agent = Scripted(repo, B)
+            await loop.step()
+
+    anyio.run(swap)
+    assert repo.state == "check"
+
+
 def test_a_failure_to_begin_is_raised_and_announced(repo):
     repo.write({".gtdrc": "colour: red"})
     heard = []

@@ -1,10 +1,21 @@
 import pytest
 
 import gtd
-from gtd_drivers import events
+from gtd_drivers import events, sketch
 from tests.drivers.driving import drive, tiny
 
 TODO = ".gtd/TODO.md"
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [("é".encode("utf-16"), "not UTF-8"), (b"x" * (sketch.MAX_BYTES + 1), "4 MiB")],
+    ids=["utf-16", "huge"],
+)
+def test_a_sketch_file_that_cannot_be_used_names_the_cause(tmp_path, content, cause):
+    (tmp_path / "sketch.md").write_bytes(content)
+    with pytest.raises(gtd.UsageError, match=cause):
+        sketch.read(tmp_path / "sketch.md")
 
 
 def test_the_sketch_is_added_to_notes_that_are_there(repo):
