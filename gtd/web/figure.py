@@ -1,7 +1,7 @@
 """What a diagram shows when some of the workflow's machines are folded."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Iterator, KeysView, Sequence, Set
 from typing import Literal, NamedTuple
 
 from gtd.core.results import Chart
@@ -69,9 +69,7 @@ def figure(chart: Chart, unfolded: Set[str]) -> Figure:
     """Show the inside of the machines in `unfolded`, unless one around them is folded."""
     workflow = chart.workflow
     shown = {name: _shown_as(name, unfolded) for name in workflow.states}
-    arrivals = Counter(
-        edge.target for source, edges in chart.edges.items() for edge in edges if shown[source] != shown[edge.target]
-    )
+    arrivals = Counter(target for source, target in _moves(chart) if shown[source] != shown[target])
     members: defaultdict[str, list[State]] = defaultdict(list)
     for name, state in workflow.states.items():
         members[shown[name]].append(state)
@@ -83,6 +81,10 @@ def figure(chart: Chart, unfolded: Set[str]) -> Figure:
     )
     frames = tuple(dict.fromkeys(machine for box in boxes for machine in _machines_around(box.name)))
     return Figure(boxes, frames, (*_edge_arrows(chart, shown), *_cap_arrows(chart, shown)))
+
+
+def _moves(chart: Chart) -> KeysView[tuple[str, str]]:
+    return dict.fromkeys((source, edge.target) for source, edges in chart.edges.items() for edge in edges).keys()
 
 
 def _machines_around(name: str) -> list[str]:
@@ -100,7 +102,7 @@ def _state_box(state: State, *, initial: bool) -> Box:
 
 
 def _machine_box(name: str, states: Sequence[State], arrivals: Counter[str]) -> Box:
-    # The state where it is most often entered says more about a machine than its name does.
+    # The state that most others lead into says more about a machine than its name does.
     door = max(states, key=lambda state: arrivals[state.name])
     others = f" + {len(states) - 1} more" if len(states) > 1 else ""
     detail = f"{door.label}{others}" if door.label else _counted(len(states), "state")
@@ -124,7 +126,7 @@ def _edge_arrows(chart: Chart, shown: dict[str, str]) -> Iterator[Arrow]:
 
 
 def _cap_arrows(chart: Chart, shown: dict[str, str]) -> Iterator[Arrow]:
-    declared = dict.fromkeys((source, edge.target) for source, edges in chart.edges.items() for edge in edges)
+    declared = _moves(chart)
     for name, state in chart.workflow.states.items():
         if (retry := state.retry) and shown[name] != shown[retry.otherwise]:
             # The turn that a cap redirects names the state that it came from, not the capped one.

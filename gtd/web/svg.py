@@ -11,6 +11,13 @@ from gtd.web.layout import LINE_HEIGHTS, Area, Point, Route, heading, lay_out, s
 
 MARGIN = 16
 
+# For viewers that know no CSS variables, where every shape would be black.
+_PLAIN_PAINT = {
+    "paper": {"fill": "white"},
+    "frame": {"fill": "none", "stroke": "silver"},
+    "halo": {"fill": "none"},
+    "shape": {"fill": "white", "stroke": "gray"},
+}
 _NOT_XML = "[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]"
 
 
@@ -91,7 +98,7 @@ def _text(group: Element, lines: Sequence[Line], centre: Point) -> None:
 
 def _rectangle(parent: Element, style: str, area: Area, *, radius: float) -> None:
     measures = {name: f"{value:.1f}" for name, value in {**area._asdict(), "rx": radius}.items()}
-    SubElement(parent, "rect", {"class": style, **measures})
+    SubElement(parent, "rect", {"class": style, **measures, **_PLAIN_PAINT[style]})
 
 
 def _points(points: Sequence[Point]) -> str:

@@ -40,6 +40,11 @@ def test_a_folded_machine_hides_all_inside_it_and_takes_over_its_edges(bundled):
     assert not [each for each in shown.arrows if each.tail == each.head]
 
 
+def test_many_patterns_from_one_state_do_not_decide_how_a_machine_is_described(bundled):
+    [health] = [box for box in figure(bundled, {"build"}).boxes if box.name == "build.health"]
+    assert health.lines[1].text == "Running the tests + 2 more"
+
+
 @pytest.mark.parametrize(
     ("tail", "head", "caption"),
     [

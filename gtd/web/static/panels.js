@@ -51,7 +51,8 @@ export function cost({ history }) {
   const rows = history.models.map((usage) => {
     const bar = Number(usage.cost) > 0 && h("div.bar");
     if (bar) bar.style.width = `${(100 * usage.cost) / history.cost}%`;
-    return h("li", h("div.spread", h("span", usage.model), amount(usage.cost)), bar, h("small", tokenCounts(usage.tokens)));
+    const headline = h("div.spread", h("span", usage.model), amount(usage.cost));
+    return h("li", headline, bar, h("small", tokenCounts(usage.tokens)));
   });
   const heading = history.underWay || !history.turns.length ? "Cost so far" : "Cost of the last process";
   return [

@@ -27,10 +27,8 @@ function row(turn, workflow, isFirst) {
   const kind = isEntry ? "message" : (workflow.states.get(turn.source)?.kind ?? "");
   const detail = [clock(turn.time), turn.model ?? turn.actor, turn.fileCount && counted(turn.fileCount, "file")];
   const title = [isEntry && "Entered at: ", labelOf(workflow, turn.source)];
-  const details = h(
-    "details",
-    h("summary", h("span.spread", h("span", title), amount(turn.cost)), h("small", detail.filter(Boolean).join(" · "))),
-  );
+  const headline = h("span.spread", h("span", title), amount(turn.cost));
+  const details = h("details", h("summary", headline, h("small", detail.filter(Boolean).join(" · "))));
   details.addEventListener("toggle", () => details.append(particulars(turn, workflow)), { once: true });
   return h(`li.${kind}`, details);
 }

@@ -67,8 +67,8 @@ export class Viewport {
   /** Bring an element to the middle if it is out of sight. */
   reveal(element) {
     const [view, rect] = [this.#canvas, element].map((each) => each.getBoundingClientRect());
-    if (rect.left >= view.left && rect.right <= view.right && rect.top >= view.top && rect.bottom <= view.bottom) return;
-    this.#pan(middle(view).x - middle(rect).x, middle(view).y - middle(rect).y);
+    const inside = rect.x >= view.x && rect.y >= view.y && rect.right <= view.right && rect.bottom <= view.bottom;
+    if (!inside) this.#pan(middle(view).x - middle(rect).x, middle(view).y - middle(rect).y);
   }
 
   #pan(x, y) {
