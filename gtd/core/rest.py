@@ -133,7 +133,7 @@ class Rest:
     def render_setting(self, source: str, state: State) -> str:
         return render_setting(source, self.chart.vars, state.name, self.workflow.partials)
 
-    def require(self, path: str) -> str:
+    def _require(self, path: str) -> str:
         """Return a file's text for a template."""
         if (text := self.read(posixpath.normpath(path))) is None:
             raise RepositoryError(f"there is no file {path} to read")
@@ -157,7 +157,7 @@ class Rest:
             "processCost": lambda: cost_names(self.usage())["processCost"],
             "processCostByModel": lambda: cost_names(self.usage())["processCostByModel"],
             "configFiles": lambda: self._config_files,
-            "read": lambda: self.require,
+            "read": lambda: self._require,
             "exists": lambda: lambda path: self.read(posixpath.normpath(path)) is not None,
             "openQuestions": lambda: self._open_questions,
         }

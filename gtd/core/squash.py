@@ -101,7 +101,10 @@ def _message(rest: Rest, finale: State, usage: Usage) -> tuple[str, set[str]]:
     texts: dict[str, str] = {}
 
     def read(path: str) -> str:
-        return texts.setdefault(posixpath.normpath(path), rest.require(path))
+        path = posixpath.normpath(path)
+        if (text := rest.read(path)) is None:
+            raise Refusal("empty-message", f"there is no file {path}", "Write the commit message there.", [path])
+        return texts.setdefault(path, text)
 
     message = rest.render(finale.content, finale, read=read, **cost_names(rest.usage(usage))).strip()
     written = {rest.file, *(path for _, path in rest.changes)}

@@ -28,5 +28,5 @@ def restore_command(source: str, paths: Sequence[str], other: str, *spared: str)
     if len(paths) <= MAX_ROWS:
         return f"{restore} -- {' '.join(map(quote, paths))}"
     excluded = "".join(f" {quote(f':(exclude,literal){path}')}" for path in spared)
-    listed = f"git diff-tree -rz --name-only {source} {other} --{excluded}"
+    listed = f"git diff-tree -r -z --name-only {source} {other} --{excluded}"
     return f"{listed} | {restore} --pathspec-from-file=- --pathspec-file-nul"

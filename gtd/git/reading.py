@@ -30,7 +30,8 @@ class Reading:
 
     def __init__(self, place: Place, git: Git, store: Store, stack: ExitStack) -> None:
         self._place = place
-        self._git = git
+        # Some commands load the index for no need, and expanding a sparse one writes trees.
+        self._git = Git(git.directory, git.env | {"GIT_INDEX_FILE": str(place.git_dir / "gtd-no-index")})
         self._store = store
         self._pending = Pending(place, git, store, stack)
         self.head = read_head(store, self.reflog)

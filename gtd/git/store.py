@@ -11,6 +11,9 @@ from gtd.core.values import Commit
 from gtd.errors import RepositoryError
 from gtd.git.command import Call, Git
 
+_TREE_MODE = b"40000"
+_FILE_MODES = (b"100", b"120")
+
 
 class Store(Protocol):
     """The reads that are frequent enough to be worth doing in process."""
@@ -35,6 +38,7 @@ class GitStore:
     def __init__(self, git: Git, stack: ExitStack) -> None:
         self._git = git
         self._stack = stack
+        self._trees: dict[str, dict[str, tuple[bytes, str]]] = {}
 
     def ref(self, name: str) -> str | None:
         found = self._request(name)
@@ -51,28 +55,36 @@ class GitStore:
         return _parse_commits(call)
 
     def blob(self, commit: str, path: str) -> bytes | None:
-        found = self._entry(commit, path)
-        return found[2] if found and found[1] == "blob" else None
+        mode, found = self._entry(commit, path)
+        return self._object(found) if mode.startswith(_FILE_MODES) else None
 
     def names(self, commit: str, directory: str) -> Sequence[str]:
-        found = self._entry(commit, directory)
-        if not found or found[1] != "tree":
-            return ()
-        entry = rb"\d+ ([^\0]+)\0.{%d}" % (len(commit) // 2)
-        return [os.fsdecode(name) for name in re.findall(entry, found[2], re.DOTALL)]
+        return list(self._children(commit, directory))
 
     @cached_property
     def _batch(self) -> Call:
         return self._stack.enter_context(self._git.start("cat-file", "--batch"))
 
-    def _entry(self, commit: str, path: str) -> tuple[str, str, bytes] | None:
-        name: str | None = f"{commit}:{path}"
-        if "\n" in path or "\r" in path:
-            # Requests are lines.
-            name = self._git.line("rev-parse", "-q", "--verify", f"{commit}:{path}")
-        return self._request(name) if name else None
+    def _entry(self, commit: str, path: str) -> tuple[bytes, str]:
+        # Tree by tree: asked for `<commit>:<path>`, git says "missing" of an absent file and of a lost object alike.
+        directory, _, name = path.rpartition("/")
+        return self._children(commit, directory).get(name, (b"", ""))
 
-    def _request(self, name: str) -> tuple[str, str, bytes] | None:
+    def _children(self, commit: str, directory: str) -> dict[str, tuple[bytes, str]]:
+        mode, tree = self._entry(commit, directory) if directory else (_TREE_MODE, f"{commit}^{{tree}}")
+        if mode != _TREE_MODE:
+            return {}
+        if tree not in self._trees:
+            entries = re.findall(rb"0*(\d+) ([^\0]+)\0(.{%d})" % (len(commit) // 2), self._object(tree), re.DOTALL)
+            self._trees[tree] = {os.fsdecode(name): (mode, found.hex()) for mode, name, found in entries}
+        return self._trees[tree]
+
+    def _object(self, name: str) -> bytes:
+        if not (found := self._request(name)):
+            raise RepositoryError(f"cannot read {name} from the repository", "`git fsck` says what is damaged.")
+        return found[1]
+
+    def _request(self, name: str) -> tuple[str, bytes] | None:
         batch = self._batch
         try:
             os.write(batch.stdin.fileno(), os.fsencode(name) + b"\n")
@@ -83,10 +95,10 @@ class GitStore:
         if not header:
             batch.output()
             raise RepositoryError(f"git cat-file ended before it had read {name}")
-        if header.endswith((b" missing\n", b" submodule\n")):
+        if header.endswith(b" missing\n"):
             return None
-        found, kind, size = header.decode().split()
-        return found, kind, batch.stdout.read(int(size) + 1)[:-1]
+        found, _, size = header.decode().split()
+        return found, batch.stdout.read(int(size) + 1)[:-1]
 
 
 def _parse_commits(call: Call) -> Iterator[Commit]:

@@ -97,6 +97,8 @@ def _move(move: Move) -> str:
     expected = f" {move.expected}" if move.expected else ""
     if move.to is None:
         return _word(f"delete {move.ref}{expected}")
+    if isinstance(move.to, str):
+        return _word(f"update {move.ref} {move.to}{expected}")
     return _word(f"update {move.ref} ", move.to, expected)
 
 

@@ -13,7 +13,7 @@ _NEEDS = "# needs: "
 # from a pipe too, before any of it runs.
 _FRAME = """\
 #!/usr/bin/env bash
-# shellcheck disable=SC1003,SC1111,SC1112,SC2016,SC2034,SC2088,SC2317,SC2329
+# shellcheck disable=SC1003,SC1111,SC1112,SC2016,SC2030,SC2031,SC2034,SC2088,SC2119,SC2120,SC2317,SC2329
 (
 set -euo pipefail
 
@@ -25,7 +25,8 @@ _COMBINED = """\
 set +e
 {required}code=$?
 [ "$code" -eq 0 ] || exit "$code"
-{optional}[ $? -eq 0 ] || echo 'gtd: the turn landed, but the review window did not open' >&2"""
+{optional}code=$?
+[ "$code" -eq 0 ] || echo 'gtd: the turn landed, but the review window did not open' >&2"""
 
 
 def scripts(plan: Plan, id_length: int) -> Scripts:

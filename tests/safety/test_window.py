@@ -1,0 +1,184 @@
+"""The review window, and what people do inside it."""
+
+import pytest
+
+from tests.safety.scenes import REVIEW_FILE, branch, failure, follow, own_refs, pending, refused, seen
+from tests.support.repo import Repo
+from tests.support.small import REVIEW, TICKED, play
+
+SIGNED = {REVIEW_FILE: TICKED}
+
+
+def test_the_window_detaches_head_and_leaves_the_branch_on_the_last_turn(at):
+    repo = at("gate")
+    assert (branch(repo), repo.subjects()[0]) == ("", "configure")
+    assert repo.subjects("trunk")[0] == "gtd(agent): writing → gate"
+    assert "?? .gtd" not in repo.git("status", "--porcelain")
+    repo.land(SIGNED)
+    assert (branch(repo), own_refs(repo), repo.git("status", "--porcelain")) == ("trunk", set(), "")
+
+
+def test_a_clone_rests_at_the_gate_and_a_landing_opens_its_window(at):
+    origin = at("gate")
+    origin.git("clone", "-q", "--branch=trunk", ".", "../clone")
+    clone = Repo(origin.path.parent / "clone", origin.env)
+    assert (clone.state, branch(clone)) == ("gate", "trunk")
+    assert clone.land().outcome == "nothing"
+    assert (clone.head, clone.engine.next().kind) == (origin.head, "message")
+
+
+def test_a_failed_landing_leaves_the_window_open(at):
+    repo = at("gate")
+    repo.write({"b.txt": "edited\n", "new.txt": "new\n"})
+    repo.git("add", "new.txt")
+    hook, before = repo.install_hook("pre-commit", "exit 1"), seen(repo)
+    assert failure(repo, repo.engine.land().scripts.combined) == "hook"
+    assert seen(repo) == before
+    hook.unlink()
+    assert repo.land().changes == (("M", "b.txt"), ("A", "new.txt"))
+
+
+@pytest.mark.parametrize("switch", ["switch -qc other", "switch -qfc other HEAD~", "checkout -qf --detach HEAD~"])
+def test_what_is_checked_out_from_the_window_is_read_as_it_is(at, switch):
+    repo = at("gate")
+    config, tip = repo.read(".gtdrc"), repo.git("rev-parse", "trunk")
+    repo.git(*switch.split())
+    repo.write({".gtdrc": config})
+    head = repo.head
+    assert repo.land().target == "work.building"
+    assert (repo.git("rev-parse", "trunk"), repo.git("rev-parse", "HEAD~"), own_refs(repo)) == (tip, head, set())
+
+
+def test_a_checkout_of_the_base_is_no_window_with_everything_reverted(at):
+    repo = at("gate")
+    base = repo.head
+    repo.git("checkout", "-qf", "trunk")
+    assert (repo.state, pending(repo)) == ("gate", [])
+    repo.git("checkout", "-q", base)
+    assert (repo.state, pending(repo)) == ("idle", [])
+
+
+@pytest.mark.parametrize(
+    "disturbance",
+    [
+        "git add -A && git commit -qm mine",
+        "git commit -qam mine && git commit -q --allow-empty -m more",
+        "git commit -qa --amend -m mine",
+        "git reset -q trunk",
+        "git branch -qD trunk",
+        "git branch -m trunk renamed",
+    ],
+)
+def test_a_disturbed_window_refuses_with_the_command_to_go_on(at, disturbance):
+    repo = at("gate")
+    repo.write({"a.txt": "the reviewer's\n"})
+    assert repo.bash(disturbance).returncode == 0
+    refused(repo.engine.abandon, "disturbed-window")
+    follow(repo, refused(repo.engine.land, "disturbed-window"))
+    assert repo.land().changes == (("M", "a.txt"),)
+    assert (repo.state, branch(repo), repo.git("show", "trunk:a.txt")) == ("deciding", "trunk", "the reviewer's")
+
+
+def test_a_branch_that_moved_under_the_window_keeps_its_commit_and_the_edits(at):
+    repo = at("gate")
+    repo.git("worktree", "add", "-q", "../other", "trunk")
+    other = Repo(repo.path.parent / "other", repo.env)
+    theirs = other.commit("theirs", {REVIEW_FILE: f"{REVIEW}\nTheir remark.\n"})
+    other.git("switch", "-q", "--detach")
+    repo.write({REVIEW_FILE: REVIEW.replace("Review: ", "Review: my "), "b.txt": "mine\n"})
+    follow(repo, refused(repo.engine.land, "disturbed-window"))
+    assert (branch(repo), repo.head, pending(repo)) == ("trunk", theirs, [f"M {REVIEW_FILE}", "M b.txt"])
+
+
+def test_a_branch_that_another_worktree_has_taken_is_not_moved(at):
+    repo = at("gate")
+    repo.git("worktree", "add", "-q", "../other", "trunk")
+    repo.write(SIGNED)
+    before = seen(repo)
+    assert "is checked out in" in repo.bash(repo.engine.land().scripts.combined).stderr
+    assert seen(repo) == before
+
+
+def test_nothing_that_the_process_committed_is_pending_in_the_window(at):
+    repo = at("work.building")
+    inner = Repo.create(repo.path / "module", repo.env)
+    repo.write({"é.txt": "é\n", ".gitignore": "*.log\na.txt\n", "forced.log": "log\n", ".env": "A=1\n"})
+    (repo.path / "link").symlink_to("nowhere")
+    (repo.path / "é.txt").chmod(0o755)
+    repo.git("add", "-f", "forced.log", ".env")
+    repo.git("rm", "-q", "--cached", "a.txt")
+    repo.land()
+    play(repo, "gate")
+    inner.write({"a.txt": "dirty\n", "untracked.txt": "dirty\n"})
+    assert (repo.engine.next().kind, pending(repo)) == ("message", [])
+    repo.git("add", "-A")
+    assert pending(repo) == []
+    repo.land(SIGNED)
+    assert repo.git("diff-tree", "-r", "--name-only", "HEAD~", "HEAD") == REVIEW_FILE
+
+
+def test_an_ignored_file_that_the_reviewer_adds_by_force_is_a_change(at):
+    repo = at("gate")
+    repo.write({".git/info/exclude": "*.log\n", "mine.log": "mine\n", "other.log": "other\n"})
+    repo.git("add", "-f", "mine.log")
+    assert repo.land().changes == (("A", "mine.log"),)
+    assert repo.git("show", "HEAD:mine.log") == "mine"
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {REVIEW_FILE: REVIEW.replace("\n\n", "\n\n\n")},
+        {REVIEW_FILE: REVIEW.replace("— new", "—\n  new")},
+        {REVIEW_FILE: "\ufeff" + REVIEW.replace("\n", "\r\n")},
+        {REVIEW_FILE: REVIEW + "\n", ".DS_Store": "x", "sub/Thumbs.db": "x"},
+        {".gtd/scratch.txt": "x"},
+    ],
+    ids=["blank-lines", "wrapping", "line-ends", "litter", "plumbing"],
+)
+def test_what_is_no_comment_does_not_excuse_an_unticked_box(at, files):
+    repo = at("gate")
+    repo.write(files)
+    assert "b.txt" in refused(repo.engine.land, "unfinished-review").message
+
+
+def test_line_ends_that_git_converts_are_no_comment(at):
+    repo = at("gate")
+    repo.git("config", "core.autocrlf", "true")
+    repo.write({".gtdrc": repo.read(".gtdrc").replace("\n", "\r\n")})
+    assert (repo.engine.next().kind, pending(repo)) == ("message", [])
+
+
+@pytest.mark.parametrize(
+    "files",
+    [{".gtd/TODO.md": "Add b, and c.\n"}, {REVIEW_FILE: f"{REVIEW}\nWhy?\n"}, {"b.txt": None}],
+    ids=["todo", "remark", "discarded"],
+)
+def test_a_comment_lands_with_boxes_unticked(at, files):
+    repo = at("gate")
+    repo.land(files)
+    assert repo.engine.next().content == "# comment: true"
+
+
+def test_an_edit_that_a_hook_takes_back_is_no_sign_off(at):
+    repo = at("gate")
+    repo.install_hook("pre-commit", "echo b >b.txt")
+    repo.land({"b.txt": "b \n"})
+    assert repo.git("diff-tree", "HEAD~", "HEAD") == ""
+    assert repo.engine.next().content == "# comment: true"
+
+
+def test_a_deleted_review_is_refused_with_the_command_that_brings_it_back(at):
+    repo = at("gate")
+    repo.write({REVIEW_FILE: None, "b.txt": "edited\n"})
+    follow(repo, refused(repo.engine.land, "unfinished-review").hint.split("`")[1])
+    assert pending(repo) == ["M b.txt"]
+
+
+def test_litter_neither_lands_nor_keeps_the_window_shut(at):
+    repo = at("writing")
+    repo.land({REVIEW_FILE: REVIEW, ".DS_Store": "x", ".gtd/.DS_Store": "x"})
+    assert (branch(repo), repo.engine.next().kind) == ("", "message")
+    repo.land(SIGNED)
+    assert [path for path in repo.files() if "DS_Store" in path] == []
+    assert repo.exists(".DS_Store")
