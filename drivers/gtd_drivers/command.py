@@ -18,11 +18,17 @@ from gtd_drivers.views import json_view, view
 from gtd_drivers.views.lines import harmless
 
 _SIGNALLED = 128
+_COMMAND_WORDS = ("abandon", "continue", "help", "init", "land", "log", "next", "resume", "run", "status", "version")
 
 
 def drive(listeners: Sequence[events.Listener], json_types: Collection[str] | None = None, **options: Any) -> int:
     """Run the loop here with the options of `run`, showing it to a person or else as JSON events of these types."""
     from gtd_drivers.loop import run
+
+    # Whoever types `gtd-loop status` does not mean to pay an agent to build that.
+    if (word := options.get("sketch")) in _COMMAND_WORDS:
+        hint = "Run with no argument to go on, and see `gtd --help` for commands. If it is a sketch, say a little more."
+        raise gtd.UsageError(f"there is no {word!r} command here: an argument is a sketch, and starts a process", hint)
 
     def tell(event: events.Event) -> None:
         for listener in (*listeners, show):

@@ -106,6 +106,7 @@ def test_full_permissions_from_a_repositorys_config_are_announced(repo):
     ("args", "cause"),
     [
         (["--jsn"], "--jsn"),
+        (["status"], "an argument is a sketch"),
         (["--max-cost", "nan", "x"], "--max-cost must be"),
         (["--agent", "nobody", "x"], "unknown agent"),
         (["--quick", "--entry", "fix-precheck"], "give one"),
