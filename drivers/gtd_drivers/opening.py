@@ -11,7 +11,7 @@ import anyio
 import gtd
 from gtd_drivers import agents, settings
 from gtd_drivers.answers import Answers
-from gtd_drivers.children import child_env, sole_parent
+from gtd_drivers.children import GIT_LOCATIONS, child_env, sole_parent
 from gtd_drivers.context import Context, require_own_config
 from gtd_drivers.events import RunStart
 from gtd_drivers.journal import Journal
@@ -19,8 +19,6 @@ from gtd_drivers.lock import locked
 from gtd_drivers.log import Log
 from gtd_drivers.reporting import Reporter
 from gtd_drivers.worktree import Worktree
-
-GIT_LOCATIONS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 
 
 class Request(NamedTuple):
