@@ -37,16 +37,20 @@ def main() -> NoReturn:
 
 
 def _run(words: list[str], *, as_json: bool) -> Output:
-    # Editors and drivers poll these. With no option they need no parser, whose import would double their time.
+    # Editors and drivers call these at every beat. Spelled plainly they need no parser, which would treble their time.
     match words:
-        case ["next" | "status" | "land" | "validate" as name]:
-            from gtd.cli.commands import land, next_, status, validate
+        case ["next" | "status" | "validate" as name]:
+            from gtd.cli.commands import next_, status, validate
 
-            return {"next": next_, "status": status, "land": land, "validate": validate}[name]()
-        case ["check", mode, file] if "-" not in (mode[:1], file[:1]):
+            return {"next": next_, "status": status, "validate": validate}[name]()
+        case ["land", *options] if all(option.startswith(("--cost=", "--tokens=", "--model=")) for option in options):
+            from gtd.cli.commands import land
+
+            return land(**dict(option.removeprefix("--").split("=", 1) for option in options))
+        case ["check", mode, file, *flags] if "-" not in (mode[:1], file[:1]) and flags in ([], ["--open-questions"]):
             from gtd.cli.check import check
 
-            return check(mode, file)
+            return check(mode, file, open_questions=bool(flags))
     from gtd.cli.app import run
 
     return run(words, as_json=as_json)

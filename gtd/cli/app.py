@@ -3,7 +3,7 @@
 import os
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
@@ -11,9 +11,6 @@ from typer import Argument, Option
 from gtd import __version__
 from gtd.cli.output import Output
 from gtd.errors import UsageError
-
-if TYPE_CHECKING:
-    from gtd.core.values import Usage
 
 # Declared for help and completion only. It is taken off before parsing, so that usage errors are JSON too.
 Json = Annotated[bool, Option("--json", help="Print one JSON document.")]
@@ -113,7 +110,7 @@ def land(
     """
     from gtd.cli import commands
 
-    return commands.land(_usage(cost, tokens, model))
+    return commands.land(cost, tokens, model)
 
 
 @app.command(epilog=_examples("gtd log", "gtd log --json | jq .cost"))
@@ -267,20 +264,3 @@ def _assignments(texts: list[str]) -> dict[str, str]:
             raise UsageError(f"--var {name} is given twice")
         values[name] = value
     return values
-
-
-def _usage(cost: str | None, tokens: str | None, model: str | None) -> "Usage":
-    from gtd.core.usage import parse_cost, parse_tokens
-    from gtd.core.values import Usage
-
-    given, _, taken = (tokens or "").partition(",")
-    usage = Usage(parse_cost((cost or "").strip()), parse_tokens(given, taken), model)
-    if cost is not None and usage.cost is None:
-        raise UsageError(f"--cost takes a non-negative number such as 0.42, not {cost!r}")
-    if tokens is not None and usage.tokens is None:
-        raise UsageError(f"--tokens takes two whole numbers, as in --tokens=9100,640, not {tokens!r}")
-    if model is not None and not model.strip():
-        raise UsageError("--model needs a name")
-    if model is not None and cost is None and tokens is None:
-        raise UsageError("--model goes with --cost or --tokens")
-    return usage

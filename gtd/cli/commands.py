@@ -5,6 +5,7 @@ from pathlib import Path
 
 from gtd.cli import documents, plain
 from gtd.cli.output import Output
+from gtd.core.usage import parse_cost, parse_tokens
 from gtd.core.values import Usage
 from gtd.engine import Engine
 from gtd.errors import UsageError
@@ -34,7 +35,8 @@ def validate() -> Output:
     return Output(result.script or f'# nothing to validate at "{result.state}"', documents.validation(result))
 
 
-def land(usage: Usage | None = None) -> Output:
+def land(cost: str | None = None, tokens: str | None = None, model: str | None = None) -> Output:
+    usage = _usage(cost, tokens, model)
     landing = _engine().land(usage)
     return Output(landing.scripts.combined, documents.landing(landing), SETTLED if landing.settled else 0)
 
@@ -66,3 +68,17 @@ def _engine() -> Engine:
             "this command must be run from the repository root", f"Go there with: cd {quote(str(engine.root))}"
         )
     return engine
+
+
+def _usage(cost: str | None, tokens: str | None, model: str | None) -> Usage:
+    given, _, taken = (tokens or "").partition(",")
+    usage = Usage(parse_cost((cost or "").strip()), parse_tokens(given, taken), model)
+    if cost is not None and usage.cost is None:
+        raise UsageError(f"--cost takes a non-negative number such as 0.42, not {cost!r}")
+    if tokens is not None and usage.tokens is None:
+        raise UsageError(f"--tokens takes two whole numbers, as in --tokens=9100,640, not {tokens!r}")
+    if model is not None and not model.strip():
+        raise UsageError("--model needs a name")
+    if model is not None and cost is None and tokens is None:
+        raise UsageError("--model goes with --cost or --tokens")
+    return usage

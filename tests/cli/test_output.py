@@ -127,3 +127,17 @@ def test_workflow_check_names_a_process_that_cannot_go_on(repo):
     result = repo.gtd("workflow", "check", "--json")
     assert result.returncode == 1
     assert [problem["states"] for problem in json.loads(result.stdout)["problems"]] == [["work.building"]]
+
+
+@pytest.mark.parametrize(
+    ("plain", "parsed"),
+    [
+        ("next", "next --"),
+        ("land --cost=2 --tokens=1,2 --model=a=b", "land --cost 2 --tokens 1,2 --model a=b"),
+        ("check qa a.txt --open-questions", "check --open-questions qa a.txt"),
+    ],
+)
+def test_a_call_that_skips_the_parser_does_what_the_parsed_one_does(repo, plain, parsed):
+    repo.write({"a.txt": "## Open Questions\n\n### Why?\n"})
+    first, second = (repo.gtd("--json", *words.split()) for words in (plain, parsed))
+    assert (first.returncode, first.stdout, first.stderr) == (second.returncode, second.stdout, "")

@@ -101,9 +101,9 @@ def test_bash_completes_commands_and_options(repo):
     assert repo.bash(script).stdout == "restore resume\n--cost\n"
 
 
-@pytest.mark.parametrize("command", ["next", "status", "land", "validate"])
+@pytest.mark.parametrize("command", ["next", "status", "land", "land --cost=1 --model=m", "validate"])
 def test_polled_commands_import_no_library_that_they_can_do_without(repo, command):
-    result = repo.gtd(command, "--json", env={"PYTHONPROFILEIMPORTTIME": "1"})
+    result = repo.gtd(*command.split(), "--json", env={"PYTHONPROFILEIMPORTTIME": "1"})
     imported = {line.rpartition("| ")[2].strip() for line in result.stderr.splitlines()}
     assert "yaml" in imported
     assert not imported & {"typer", "pygit2", "markdown_it", "anyio", "rich"}
