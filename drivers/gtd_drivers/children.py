@@ -12,7 +12,8 @@ import sysconfig
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
-from typing import NamedTuple
+from tempfile import SpooledTemporaryFile
+from typing import IO, NamedTuple
 
 import anyio
 import anyio.lowlevel
@@ -22,9 +23,9 @@ import gtd
 from gtd_drivers.family import Family
 
 GRACE_SECONDS = 3.0
-MAX_LINE_BYTES = 16 * 1024 * 1024
+MAX_LINE_BYTES = 64 * 1024 * 1024
 # These would point a child's git at another repository than its working directory.
-_GIT_LOCATIONS = frozenset({"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"})
+GIT_LOCATIONS = frozenset({"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"})
 
 Sink = Callable[[bytes], object]
 
@@ -47,31 +48,41 @@ class Child(NamedTuple):
 
 
 class Lines:
-    """A sink that hands on whole lines, split at `\\n` alone, and drops those longer than `limit`."""
+    """A sink that hands on the lines that begin with `start`, split at `\\n` alone, unless longer than `limit`."""
 
-    def __init__(self, on_line: Callable[[bytearray], object], limit: int = MAX_LINE_BYTES) -> None:
+    def __init__(self, on_line: Sink, start: bytes = b"", limit: int = MAX_LINE_BYTES) -> None:
         self._on_line = on_line
+        self._start = start
         self._limit = limit
-        self._line: bytearray | None = bytearray()
+        self._unfinished: IO[bytes] | None = None
 
     def __call__(self, chunk: bytes) -> None:
         *ended, rest = chunk.split(b"\n")
-        for piece in ended:
-            self._extend(piece)
+        if ended and self._unfinished:
+            self._keep(ended.pop(0))
             self.flush()
-        self._extend(rest)
+        for line in ended:
+            if line.startswith(self._start) and 0 < len(line) <= self._limit:
+                self._on_line(line)
+        if rest:
+            self._keep(rest)
 
     def flush(self) -> None:
-        """End the current line; call it once more when the output has ended."""
-        line, self._line = self._line, bytearray()
+        """End the current line; call it when the output has ended."""
+        line, self._unfinished = self._unfinished, None
         if line:
-            self._on_line(line)
+            with line:
+                size = line.tell()
+                line.seek(0)
+                if size <= self._limit and line.read(len(self._start)) == self._start:
+                    line.seek(0)
+                    self._on_line(line.read())
 
-    def _extend(self, piece: bytes) -> None:
-        if self._line is not None and len(self._line) + len(piece) <= self._limit:
-            self._line += piece
-        else:
-            self._line = None
+    def _keep(self, piece: bytes) -> None:
+        # A long line waits on disk, so that one which is dropped in the end has taken no memory.
+        self._unfinished = self._unfinished or SpooledTemporaryFile(max_size=1024 * 1024)  # noqa: SIM115
+        if self._unfinished.tell() <= self._limit:
+            self._unfinished.write(piece)
 
 
 class Tail:
@@ -154,6 +165,9 @@ class _Running:
 
     async def _start(self, merge: bool) -> None:
         child, marker = self._child, f"GTD_CHILD_{os.urandom(8).hex()}"
+        self._family = Family(marker)
+        if not child.spare_daemons:
+            self._family.note_strangers()
         try:
             self._process = await anyio.open_process(
                 child.argv,
@@ -164,7 +178,7 @@ class _Running:
             )
         except (OSError, ValueError) as error:
             raise CannotStart(f"cannot start {child.argv[0]}: {error}") from error
-        self._family = Family(marker, self._process.pid)
+        self._family.session = self._process.pid
 
     async def _feed(self, scope: anyio.CancelScope) -> None:
         stdin = self._process.stdin
@@ -220,7 +234,7 @@ class _Running:
 def child_env(env: Mapping[str, str], worktree: Path, git_dir: Path) -> dict[str, str]:
     """Return the environment for every child that a driver runs in this worktree."""
     # A child that sees herdr's variables would take the pane over from us.
-    kept = {name: value for name, value in env.items() if name not in _GIT_LOCATIONS and not name.startswith("HERDR_")}
+    kept = {name: value for name, value in env.items() if name not in GIT_LOCATIONS and not name.startswith("HERDR_")}
     path = _path_to_this_gtd(env.get("PATH", os.defpath), git_dir)
     return kept | {"PWD": str(worktree), "PATH": path, _worktree_marker(git_dir): "1"}
 

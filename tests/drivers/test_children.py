@@ -194,20 +194,21 @@ child = Child(["bash", "-c", "head -c 200000000 /dev/zero; echo; echo end"], pat
 tracemalloc.start()
 anyio.run(run_child, child, tee(Lines(lines.append), Tail()))
 assert lines == [b"end"]
-assert tracemalloc.get_traced_memory()[1] < 2 * MAX_LINE_BYTES
+assert tracemalloc.get_traced_memory()[1] < MAX_LINE_BYTES / 4
 assert "psutil" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", program], env=env, check=True)
 
 
-@given(st.lists(st.text("a\n\r\u2028", max_size=12)))
-def test_lines_do_not_depend_on_how_the_output_was_cut(chunks):
+@given(st.lists(st.text("a\n\r\u2028", max_size=12)), st.sampled_from([b"", b"a"]))
+def test_lines_do_not_depend_on_how_the_output_was_cut(chunks, start):
     found = []
-    lines = Lines(found.append, limit=8)
+    lines = Lines(found.append, start, limit=8)
     for chunk in chunks:
         lines(chunk.encode())
     lines.flush()
-    assert found == [line for line in "".join(chunks).encode().split(b"\n") if 0 < len(line) <= 8]
+    whole = "".join(chunks).encode().split(b"\n")
+    assert found == [line for line in whole if line.startswith(start) and 0 < len(line) <= 8]
 
 
 def test_a_tail_keeps_the_end_as_text():

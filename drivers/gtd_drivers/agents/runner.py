@@ -73,7 +73,7 @@ def exit_failure(status: int, last_words: str, lead: str = "") -> Failure:
     return Failure("crashed", f"the agent {lead}{how}" + (f":\n{quoted}" if quoted else ""))
 
 
-def parse_json(text: str | bytearray) -> object:
+def parse_json(text: str | bytes) -> object:
     """Return the value of a JSON text, with exact fractions, or None if it is something else."""
     with suppress(ValueError, RecursionError, ArithmeticError):
         return json.loads(text, parse_float=Decimal)
@@ -170,7 +170,7 @@ class _Attempt:
         write_files(call.files)
         argv = [*self._agent.command, *call.arguments]
         child = Child(argv, task.worktree, {**task.env, **call.env}, call.stdin, grace=task.grace)
-        lines, output = Lines(self._read), Tail(1024 * 1024)
+        lines, output = Lines(self._read, start=b"{"), Tail(1024 * 1024)
         try:
             status = await run_child(
                 child, tee(task.log, lines, output), tee(task.log, self._errors), lambda: transcript.answered
@@ -189,13 +189,12 @@ class _Attempt:
         refused = self._failure is not None and not self._worked
         return refused and any(words in self._errors.text for words in self._agent.wrong_session)
 
-    def _read(self, line: bytearray) -> None:
-        if line.startswith(b"{"):
-            self._heard = True
-            for activity in self._transcript.read(parse_json(line)):
-                self._worked = True
-                self._task.report(activity)
-            self._account()
+    def _read(self, line: bytes) -> None:
+        self._heard = True
+        for activity in self._transcript.read(parse_json(line)):
+            self._worked = True
+            self._task.report(activity)
+        self._account()
 
     def _account(self) -> None:
         # As the events come, so that a cancelled call leaves both its session and its spend behind.

@@ -67,4 +67,4 @@ def test_a_field_of_the_wrong_shape_is_passed_over(name):
     "line", [b'{"a": ', b'{"\xff": 1}', b"[" * 100_000, b"1e" + b"9" * 30, b"9" * 5000], ids=range(5)
 )
 def test_json_that_is_broken_or_absurd_is_nothing(line):
-    assert parse_json(bytearray(line)) is None
+    assert parse_json(line) is None
