@@ -114,12 +114,13 @@ class Turn:
         task = self._task(prompt)
         journal.note(finished=None)
         journal.watch_config((await context.worktree.ask(gtd.Engine.config)).files)
+        index = context.worktree.index_stamp()
         try:
             result = await self._run(task)
         finally:
             journal.check_config()
             with anyio.CancelScope(shield=True):
-                in_place = await context.worktree.fold(head_at(position))
+                in_place = await context.worktree.fold(head_at(position), index)
         if not in_place:
             raise moved_stop("the agent's turn")
         if not (result.failure or result.edit_denied):

@@ -52,30 +52,39 @@ class Worktree:
         commit, _, ref = found.partition("\n")
         return Head(commit, None if ref == "HEAD" else ref) if commit else None
 
-    async def fold(self, start: Head) -> bool:
-        """Make pending changes of any commits on top of `start`; return False if HEAD has moved in another way."""
+    async def fold(self, start: Head, index: int | None) -> bool:
+        """Make plain edits of what was committed or staged since; return False if HEAD has moved in another way."""
         head = await self.head()
-        if head is None or head == start or head.branch != start.branch:
-            return head == start
+        if head is None or head.branch != start.branch or not (head == start or await self._is_on_top(head, start)):
+            return False
+        # A staged file counts as one that a person chose to commit, even if it is a secret.
+        if head != start or self.index_stamp() != index:
+            await self._reset_index(start.commit)
+        if head != start:
+            await self._git("update-ref", "-m", "gtd: fold the agent's commits", "HEAD", start.commit, head.commit)
+        return True
+
+    def index_stamp(self) -> int | None:
+        """Return what tells whether anything has written the index since."""
+        return _stamp(self.git_dir / "index")
+
+    def stamps(self, changes: Iterable[gtd.Change]) -> dict[gtd.Change, int | None]:
+        """Return what tells whether anything has touched these pending changes since."""
+        return {change: _stamp(self.root / change.path) for change in changes}
+
+    async def _is_on_top(self, head: Head, start: Head) -> bool:
         chain = await self._git("rev-list", "--parents", f"{start.commit}..{head.commit}", "--")
         parents = [line.split()[1:] for line in chain.splitlines()]
-        if [start.commit] not in parents or any(len(some) != 1 for some in parents):
-            return False
+        return [start.commit] in parents and all(len(some) == 1 for some in parents)
+
+    async def _reset_index(self, commit: str) -> None:
         import tenacity
 
         # An editor that sees a commit takes the index's lock for a moment, and git does not wait for that.
         patiently = tenacity.AsyncRetrying(
             sleep=anyio.sleep, stop=tenacity.stop_after_delay(10), wait=tenacity.wait_fixed(0.1), reraise=True
         )
-        # The index goes back too: a staged file counts as one that a person chose to commit, even if it is a secret.
-        await patiently(self._git, "reset", "-q", start.commit, "--", ".")
-        await self._git("update-ref", "-m", "gtd: fold the agent's commits", "HEAD", start.commit, head.commit)
-        return True
-
-    def stamps(self, changes: Iterable[gtd.Change]) -> dict[gtd.Change, int | None]:
-        """Return what tells whether anything has touched these pending changes since."""
-        paths = {change: self.root / change.path for change in changes}
-        return {change: path.lstat().st_ctime_ns if os.path.lexists(path) else None for change, path in paths.items()}
+        await patiently(self._git, "reset", "-q", commit, "--", ".")
 
     async def _git(self, *args: str, or_empty: bool = False) -> str:
         def run() -> subprocess.CompletedProcess[bytes]:
@@ -100,3 +109,7 @@ async def run_for(seconds: float, child: Child, stdout: Sink, stderr: Sink | Non
     with anyio.move_on_after(seconds):
         return await run_child(child, stdout, stderr)
     return None
+
+
+def _stamp(path: Path) -> int | None:
+    return path.lstat().st_ctime_ns if os.path.lexists(path) else None

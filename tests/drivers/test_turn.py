@@ -234,6 +234,15 @@ def test_an_agent_cannot_commit_its_way_past_the_refusal_of_a_secret(repo):
     assert repo.head == tip
 
 
+def test_an_agent_cannot_stage_its_way_past_it_but_a_person_can(repo):
+    tip = tiny(repo).head
+    assert drive(repo, [{".env": "KEY=1\n", **B}, lambda task: repo.git("add", "-A")]).reason == "refused"
+    assert repo.head == tip
+    repo.git("add", ".env")
+    drive(repo, once=True)
+    assert ".env" in repo.files()
+
+
 @pytest.mark.parametrize(
     "move",
     [
