@@ -1,0 +1,31 @@
+"""The `gtd-fleet` command's front door."""
+
+import os
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import gtd
+from gtd_drivers.fleet import report
+from gtd_drivers.fleet.jobs import read_jobs
+from gtd_drivers.fleet.place import SERVER_KEY, Fleet
+from gtd_drivers.fleet.status import Survey
+
+_NAME = "gtd-fleet"
+
+
+def main() -> int:
+    """Run the command line and return the exit status."""
+    # Status is polled, and importing the parser and the loop would take several times as long as the answer.
+    if sys.argv[1:] in (["status"], ["status", "--json"]):
+        # The long way meets a failure again, and reports it.
+        with suppress(gtd.GtdError, OSError, UnicodeError):
+            if SERVER_KEY not in (fleet := Fleet.find(Path(), os.environ)).settings:
+                records = Survey(fleet).records(read_jobs(fleet.git).values())
+                print(report.as_json(records) if "--json" in sys.argv else report.as_text(records), flush=True)
+                return 0
+    from gtd_drivers.command import exit_status
+    from gtd_drivers.fleet.grammar import app
+    from gtd_drivers.options import run_app
+
+    return exit_status(_NAME, lambda: run_app(app, _NAME))

@@ -1,0 +1,90 @@
+"""What a person tells a job from another terminal: to pause, to stop, to go on or to go away."""
+
+from collections.abc import Callable
+
+import gtd
+from gtd_drivers.fleet import worktrees
+from gtd_drivers.fleet.desk import Desk, Hold
+from gtd_drivers.fleet.jobs import OWN, Job
+from gtd_drivers.fleet.place import Fleet
+from gtd_drivers.fleet.replay import Taken, listed, taken
+from gtd_drivers.fleet.status import Record, Survey
+
+DONE = "It is done already."
+_FORCE = "To remove it all the same, and lose that, add --force."
+
+
+def hold(fleet: Fleet, job: Job, status: Hold, *, now: bool = False) -> str:
+    """Keep a job from its next beat until it is resumed; with `now`, also end the beat that it is in."""
+    record = Survey(fleet).record(job)
+    if record.status != "done":
+        Desk(fleet, job.name).write("hold", status=status, now=now)
+    return held_text(record, status, now=now)
+
+
+def held_text(record: Record, status: Hold, *, now: bool = False) -> str:
+    if record.status == "done":
+        return DONE
+    return f"It will be {status} when its beat ends." if record.status == "running" and not now else f"It is {status}."
+
+
+def resume(fleet: Fleet, job: Job, *, accept: bool) -> str:
+    """Lift any hold, and have a run take the job up; `accept` is consent to what it rests at, and to no later thing."""
+    record, desk = Survey(fleet).record(job), Desk(fleet, job.name)
+    if accept:
+        require_something_to_accept(record)
+    if record.status == "done":
+        return DONE
+    if record.status != "running":
+        # A consent that no run has acted on yet still stands.
+        desk.write("resume", accept=job.tip if accept else (desk.read("resume") or {}).get("accept"))
+    desk.clear("hold")
+    return "It goes on in the run that is under way, or else in the next `gtd-fleet run`."
+
+
+def require_something_to_accept(record: Record) -> None:
+    if record.status == "running":
+        raise gtd.UsageError("it is running, so there is nothing to accept")
+
+
+def require_not_running(record: Record, hint: str = f"Stop it first. {_FORCE}") -> None:
+    if record.status == "running":
+        raise gtd.GtdError("it is running", hint)
+
+
+async def remove(fleet: Fleet, job: Job, say: Callable[[str], object], *, force: bool) -> str:
+    """Delete a job's worktree, branch and files."""
+    desk = Desk(fleet, job.name)
+    record = Survey(fleet).record(job)
+    if not force:
+        require_not_running(record)
+    elif record.status == "running":
+        desk.write("hold", status="stopped", now=True)
+    async with taken(fleet, job.name, say) as held:
+        job = held.job
+        held.require_sole_checkout()
+        if not force:
+            _require_nothing_to_lose(held)
+        if held.git_dir:
+            worktrees.drop(fleet, held.path)
+        deletions = (f"delete {prefix}{job.name}" for prefix in (OWN.briefs, OWN.new))
+        fleet.git.move_refs("remove the job", f"delete {job.ref} {job.tip}", *deletions)
+        desk.sweep()
+    return f"Removed. Its branch was at {job.tip[:12]}."
+
+
+def require_merged(held: Taken) -> None:
+    """Refuse to lose a sketch that has not landed, or a commit that only jobs' branches have."""
+    if held.job.new and held.job.tip == held.job.base:
+        raise gtd.GtdError("its sketch has not been worked on", _FORCE)
+    if held.commits("--exclude=gtd/*", "--branches"):
+        raise gtd.GtdError("it has commits that are not merged", _FORCE)
+
+
+def _require_nothing_to_lose(held: Taken) -> None:
+    require_merged(held)
+    held.require_clean(_FORCE)
+    # Edits inside a submodule are no pending change to gtd.
+    question = "status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=none", "-uno"
+    if held.git_dir and (entries := held.fleet.git.at(held.path).names(*question)):
+        raise gtd.GtdError(f"{held.path} has uncommitted edits:{listed([entry[3:] for entry in entries])}", _FORCE)

@@ -1,0 +1,60 @@
+"""Git, for what lies around a process: branches, worktrees and remotes."""
+
+import os
+import subprocess
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+import gtd
+
+HEADS = "refs/heads/"
+
+
+class Git(NamedTuple):
+    """Git in one directory, with one environment."""
+
+    directory: Path
+    env: Mapping[str, str]
+
+    def __call__(self, *args: str, stdin: str = "") -> str:
+        """Return what a command prints; a failure is an error."""
+        return self._run(args, stdin, accept=(0,))
+
+    def find(self, *args: str) -> str | None:
+        """Return the answer of a command that exits 1 when it has none."""
+        return self._run(args, "", accept=(0, 1)) or None
+
+    def names(self, *args: str) -> list[str]:
+        """Return the fields that a command prints under `-z`."""
+        return self(*args).split("\0")[:-1]
+
+    def at(self, directory: Path) -> "Git":
+        return self._replace(directory=directory)
+
+    def commit(self, ref: str) -> str | None:
+        return self.find("rev-parse", "--quiet", "--verify", f"{ref}^{{commit}}")
+
+    def move_refs(self, reason: str, *commands: str) -> None:
+        """Carry out these commands of `update-ref`, all or none."""
+        self("update-ref", "-m", f"gtd-fleet: {reason}", "--stdin", stdin="".join(f"{line}\n" for line in commands))
+
+    def note(self, text: str, *parents: str) -> str:
+        """Return a new commit that holds nothing but this text."""
+        tree = f"{parents[0]}^{{tree}}" if parents else self("mktree")
+        return self("commit-tree", "--no-gpg-sign", *(f"-p{parent}" for parent in parents), tree, stdin=text)
+
+    def _run(self, args: tuple[str, ...], stdin: str, accept: tuple[int, ...]) -> str:
+        # In a session of its own, so that the terminal's Ctrl-C cannot stop it half way.
+        done = subprocess.run(
+            ["git", *args],
+            cwd=self.directory,
+            env=self.env,
+            input=os.fsencode(stdin),
+            capture_output=True,
+            start_new_session=True,
+        )
+        if done.returncode not in accept:
+            command = next(arg for arg in args if arg[0] != "-" and "=" not in arg)
+            raise gtd.RepositoryError(f"git {command} failed: {done.stderr.decode(errors='replace').strip()}")
+        return os.fsdecode(done.stdout).removesuffix("\n")

@@ -1,0 +1,160 @@
+"""`worker`: drives whichever jobs Temporal hands this clone, pushing each after every landing."""
+
+from datetime import timedelta
+from decimal import Decimal
+from typing import Any
+
+import anyio
+from temporalio import activity
+from temporalio.exceptions import ApplicationError
+from temporalio.worker import Worker
+
+from gtd_drivers.fleet import worktrees
+from gtd_drivers.fleet.ceiling import Ceiling
+from gtd_drivers.fleet.driver import Audience, Crew, Driver, Terms
+from gtd_drivers.fleet.jobs import Job
+from gtd_drivers.fleet.locks import borrowed, repository_lock
+from gtd_drivers.fleet.status import Record, Survey, total_cost
+from gtd_drivers.fleet.temporal.remote import Lease
+from gtd_drivers.fleet.temporal.server import Server
+from gtd_drivers.fleet.temporal.workflow import DRIVE, JobWorkflow, Order, Posting
+from gtd_drivers.settings import Limits
+
+_HEARTBEAT_SECONDS = 0.5
+
+
+async def serve(server: Server, terms: Terms, audience: Audience, slots: int) -> None:
+    """Work until cancelled."""
+
+    @activity.defn(name=DRIVE)
+    async def drive(posting: Posting) -> dict[str, Any]:
+        return await _Shift(server, _overlaid(posting.order, terms), audience, posting).work()
+
+    worker = Worker(
+        server.client,
+        task_queue=server.queue,
+        workflows=[JobWorkflow],
+        activities=[drive],
+        max_concurrent_activities=slots,
+        max_heartbeat_throttle_interval=timedelta(seconds=2),
+        # A workflow that is cached sticks to its worker, and would wait for a lost one.
+        max_cached_workflows=0,
+    )
+    async with anyio.create_task_group() as tasks:
+        tasks.start_soon(_run_shielded, worker)
+        try:
+            await anyio.sleep_forever()
+        finally:
+            with anyio.CancelScope(shield=True):
+                await worker.shutdown()
+
+
+async def _run_shielded(worker: Worker) -> None:
+    with anyio.CancelScope(shield=True):
+        await worker.run()
+
+
+class _Shift:
+    """One attempt at driving a job, from taking its lease to its last push."""
+
+    def __init__(self, server: Server, terms: Terms, audience: Audience, posting: Posting) -> None:
+        self._server = server
+        self._fleet = server.remote.fleet
+        self._terms = terms
+        self._audience = audience
+        self._posting = posting
+        self._name = posting.name
+        self._driver: Driver | None = None
+        self._result: Record | None = None
+
+    async def work(self) -> dict[str, Any]:
+        # In a task of its own, where shields hold when Temporal cancels the activity.
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(self._attempt, tasks.cancel_scope)
+            while True:
+                activity.heartbeat(*([_public(self._driver.record)] if self._driver else []))
+                await anyio.sleep(_HEARTBEAT_SECONDS)
+        if not self._result:
+            raise ApplicationError("The worker could not drive the job. Its output says why.")
+        return _public(self._result)
+
+    async def _attempt(self, scope: anyio.CancelScope) -> None:
+        try:
+            async with borrowed(self._fleet, self._name, lambda: self._say("Waiting for an earlier attempt to end.")):
+                self._result = await self._drive(await anyio.to_thread.run_sync(Lease, self._server.remote, self._name))
+        except Exception as error:
+            # Told here and not to Temporal, since what git or a hook has printed may hold a secret.
+            self._say(str(error) or repr(error))
+        scope.cancel()
+
+    async def _drive(self, lease: Lease) -> Record:
+        fleet, posting = self._fleet, self._posting
+        job = await self._check_out(lease)
+        record = await anyio.to_thread.run_sync(Survey(fleet).at_rest, job)
+        await anyio.to_thread.run_sync(lambda: lease.push(new=job.new))
+        if record.status != "done":
+            settings = await anyio.to_thread.run_sync(lambda: self._terms.settings(fleet, fleet.engine().config()))
+            crew = Crew(fleet, self._terms, settings, self._audience, await self._ceiling())
+            driver = self._driver = Driver(crew, job, record, accept=posting.accept == job.tip, once=posting.order.once)
+
+            async def may_go_on() -> bool:
+                await anyio.to_thread.run_sync(lambda: lease.push(new=driver.job.new))
+                return not await self._server.is_held(job.name)
+
+            try:
+                await driver.drive(may_go_on)
+            finally:
+                with anyio.CancelScope(shield=True):
+                    await anyio.to_thread.run_sync(lambda: lease.push(new=driver.job.new))
+            record = driver.record
+        if record.status == "done":
+            await worktrees.discard(self._fleet, self._fleet.worktree(job.name))
+        return record
+
+    async def _check_out(self, lease: Lease) -> Job:
+        """Put this clone's branch where the remote's is, unless it only has landings that have yet to be pushed."""
+        git, job = self._fleet.git, lease.job
+        ours, seen = git.commit(job.ref), git.commit(lease.seen)
+        if ours and job.tip in (ours, seen):
+            git.move_refs("take the job", f"update {lease.seen} {job.tip}")
+            return job._replace(tip=ours)
+        await worktrees.discard(self._fleet, self._fleet.worktree(job.name))
+        tracked = self._server.remote.name
+
+        def branch() -> None:
+            with repository_lock(self._fleet):
+                git("branch", "--quiet", "--force", job.branch, job.tip)
+                git("config", f"branch.{job.branch}.remote", tracked)
+                git("config", f"branch.{job.branch}.merge", job.ref)
+                git.move_refs("take the job", f"update {lease.seen} {job.tip}")
+
+        await anyio.to_thread.run_sync(branch)
+        return job
+
+    async def _ceiling(self) -> Ceiling | None:
+        if (limit := self._posting.order.max_total_cost) is None:
+            return None
+        server = self._server
+
+        async def others() -> list[Record]:
+            return await server.records(job for job in (await server.jobs()).values() if job.name != self._name)
+
+        async def spent() -> float | None:
+            return total_cost([*await others(), *([self._driver.record] if self._driver else [])])
+
+        return Ceiling(Decimal(str(limit)), 1 + sum(record.status != "done" for record in await others()), spent)
+
+    def _say(self, text: str) -> None:
+        self._audience.notice(self._name, text)
+
+
+def _overlaid(order: Order, own: Terms) -> Terms:
+    """Return the terms of the order, under those that the worker was started with."""
+    pairs = zip(own.limits, Limits(*order.limits), strict=True)
+    limits = Limits._make(theirs if ours is None else ours for ours, theirs in pairs)
+    return own._replace(agent=own.agent or order.agent, permissions=own.permissions or order.permissions, limits=limits)
+
+
+def _public(record: Record) -> dict[str, Any]:
+    # The message quotes agents, hooks and tests.
+    return record._replace(message=None)._asdict()
