@@ -1,5 +1,6 @@
 """The commands that drive jobs: `run`, here or on Temporal, and `worker`."""
 
+import logging
 from collections.abc import Collection, Iterable, Mapping
 from typing import TYPE_CHECKING
 
@@ -62,6 +63,8 @@ async def work(roster: Roster, terms: Terms, slots: int, types: EventTypes) -> i
 
     _prepare(roster.fleet, terms, needs_agent=True)
     server = await roster.server()
+    # The worker says itself why an attempt has ended, with no traceback.
+    logging.getLogger("temporalio.activity").setLevel(logging.ERROR)
     with audience(roster.fleet.env, types) as view:
         view.notice("worker", f"Ready for up to {slots} jobs of {server.remote.name}.")
         await serve(server, terms, view, slots)

@@ -20,6 +20,7 @@ from gtd_drivers.fleet.temporal.remote import Remote
 from gtd_drivers.fleet.temporal.workflow import MEMO, JobWorkflow, Posting
 
 _CONNECT_SECONDS = 15
+_POLL_SECONDS = 0.1
 _ON_THE_WORKER = "The worker's output says why."
 
 
@@ -80,7 +81,12 @@ class Server:
             await self.client.get_workflow_handle(self._id(name)).terminate(reason="The job was removed.")
 
     async def is_held(self, name: str) -> bool:
-        return await self.client.get_workflow_handle(self._id(name)).query(JobWorkflow.held)
+        """Whether a person has paused or stopped the job, by any signal sent before now."""
+        # Not a query, which fails if it happens to be handed to a lost worker.
+        while (found := await self._describe(name)) and found.raw_description.HasField("pending_workflow_task"):  # noqa: ASYNC110
+            await anyio.sleep(_POLL_SECONDS)
+        posting = await found.memo_value(MEMO, None, type_hint=Posting) if found else None
+        return not posting or posting.hold is not None
 
     async def records(self, jobs: Iterable[Job]) -> list[Record]:
         return [sighting.record for sighting in await self.sightings(jobs)]

@@ -7,8 +7,10 @@ from typing import Any
 import anyio
 from temporalio import activity
 from temporalio.exceptions import ApplicationError
+from temporalio.service import RPCError
 from temporalio.worker import Worker
 
+import gtd
 from gtd_drivers.fleet import worktrees
 from gtd_drivers.fleet.ceiling import Ceiling
 from gtd_drivers.fleet.driver import Audience, Crew, Driver, Terms
@@ -88,28 +90,40 @@ class _Shift:
         scope.cancel()
 
     async def _drive(self, lease: Lease) -> Record:
-        fleet, posting = self._fleet, self._posting
+        fleet = self._fleet
         job = await self._check_out(lease)
         record = await anyio.to_thread.run_sync(Survey(fleet).at_rest, job)
-        await anyio.to_thread.run_sync(lambda: lease.push(new=job.new))
+        await _push(lease, job)
         if record.status != "done":
             settings = await anyio.to_thread.run_sync(lambda: self._terms.settings(fleet, fleet.engine().config()))
             crew = Crew(fleet, self._terms, settings, self._audience, await self._ceiling())
-            driver = self._driver = Driver(crew, job, record, accept=posting.accept == job.tip, once=posting.order.once)
-
-            async def may_go_on() -> bool:
-                await anyio.to_thread.run_sync(lambda: lease.push(new=driver.job.new))
-                return not await self._server.is_held(job.name)
-
-            try:
-                await driver.drive(may_go_on)
-            finally:
-                with anyio.CancelScope(shield=True):
-                    await anyio.to_thread.run_sync(lambda: lease.push(new=driver.job.new))
-            record = driver.record
+            accept, once = self._posting.accept == job.tip, self._posting.order.once
+            self._driver = Driver(crew, job, record, accept=accept, once=once)
+            await self._drive_pushing(self._driver, lease)
+            record = self._driver.record
         if record.status == "done":
-            await worktrees.discard(self._fleet, self._fleet.worktree(job.name))
+            await worktrees.discard(fleet, fleet.worktree(job.name))
         return record
+
+    async def _drive_pushing(self, driver: Driver, lease: Lease) -> None:
+        failures = []
+
+        async def may_go_on() -> bool:
+            try:
+                await _push(lease, driver.job)
+                return not await self._server.is_held(self._name)
+            except (gtd.RepositoryError, RPCError) as error:
+                # Not the job's fault, so it is for Temporal to try again.
+                failures.append(error)
+                return False
+
+        try:
+            await driver.drive(may_go_on)
+        finally:
+            with anyio.CancelScope(shield=True):
+                await _push(lease, driver.job)
+        if failures:
+            raise failures[0]
 
     async def _check_out(self, lease: Lease) -> Job:
         """Put this clone's branch where the remote's is, unless it only has landings that have yet to be pushed."""
@@ -146,6 +160,10 @@ class _Shift:
 
     def _say(self, text: str) -> None:
         self._audience.notice(self._name, text)
+
+
+async def _push(lease: Lease, job: Job) -> None:
+    await anyio.to_thread.run_sync(lambda: lease.push(new=job.new))
 
 
 def _overlaid(order: Order, own: Terms) -> Terms:

@@ -77,10 +77,6 @@ class JobWorkflow:
         self._posting.hold = status
         self._post()
 
-    @workflow.query
-    def held(self) -> bool:
-        return self._posting.hold is not None
-
     async def _drive(self) -> dict[str, Any]:
         try:
             record: dict[str, Any] = await workflow.execute_activity(
