@@ -55,8 +55,11 @@ class Engine:
         with self._rest() as rest:
             return outlook.status(rest)
 
-    def log(self) -> Log:
-        """Return the turns of the process under way, or else of the last retained one."""
+    def log(self, tip: str | None = None) -> Log:
+        """Return the turns of the process under way or last retained: in this worktree, or at the commit id `tip`."""
+        if tip:
+            with self._repository.reading() as reading:
+                return outlook.log_at(reading, tip, self.config().workflow)
         with self._rest() as rest:
             return outlook.log(rest)
 

@@ -9,12 +9,13 @@ from gtd.core.plan import CheckFile
 from gtd.core.rest import Rest
 from gtd.core.results import Beat, Log, LoggedTurn, Position, Status
 from gtd.core.routing import Advance, Attempt, is_stalled, retries_left
-from gtd.core.snapshot import HISTORY
-from gtd.core.turns import parse_turn
+from gtd.core.snapshot import HISTORY, Reader
+from gtd.core.turns import parse_turn, squashed_tip
 from gtd.core.usage import by_model
-from gtd.core.values import Usage
-from gtd.errors import Refusal
-from gtd.workflow.model import HUMAN
+from gtd.core.values import Turn, Usage
+from gtd.errors import Refusal, RepositoryError
+from gtd.text import printable
+from gtd.workflow.model import HUMAN, Workflow
 from gtd.workflow.patterns import Pattern
 
 
@@ -87,9 +88,23 @@ def log(rest: Rest) -> Log:
         turns = read_process(rest.reader, retained, rest.workflow).turns
         if record := squash.last_record(rest.reader):
             last = record.usage
-    diffs = rest.reader.diffs([(turn.commit.parents[0], turn.commit.id) for turn in turns])
-    logged = tuple(map(LoggedTurn, turns, diffs))
-    return Log(rest.under_way, logged, by_model([*(turn.usage for turn in turns), last]))
+    return _log(rest.reader, turns, last, under_way=rest.under_way)
+
+
+def log_at(reader: Reader, tip: str, workflow: Workflow) -> Log:
+    """List the process whose tip a commit is, or else the one that it squashed, if those turns are still there."""
+    if not (commit := reader.resolve(tip)):
+        raise RepositoryError(f"{printable(tip)} is no commit of this repository")
+    process = read_process(reader, commit, workflow)
+    turns = process.turns
+    if not turns and (squashed := squashed_tip(process.tip)) and (retained := reader.resolve(squashed)):
+        turns = read_process(reader, retained, workflow).turns
+    return _log(reader, turns, Usage(), under_way=bool(process.turns))
+
+
+def _log(reader: Reader, turns: tuple[Turn, ...], last: Usage, *, under_way: bool) -> Log:
+    diffs = reader.diffs([(turn.commit.parents[0], turn.commit.id) for turn in turns])
+    return Log(under_way, tuple(map(LoggedTurn, turns, diffs)), by_model([*(turn.usage for turn in turns), last]))
 
 
 def stranded(rest: Rest) -> tuple[str, str] | None:

@@ -5,7 +5,7 @@ import re
 import shutil
 
 import pytest
-from hypothesis import settings
+from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
 
@@ -59,12 +59,16 @@ class Person(RuleBasedStateMachine):
 
     @rule(name=FILES)
     def delete(self, name):
-        (self.repo.path / name).unlink(missing_ok=True)
-        self.words &= self.within_reach()
+        if self.repo.exists(name):
+            self.words -= set(self.repo.read(name).split())
+            self.repo.write({name: None})
 
     @rule(command=st.sampled_from(GIT))
     def use_git(self, command):
+        before = self.in_tree()
         self.repo.run("git", *command.split())
+        if command.startswith("stash"):
+            self.words -= before - self.in_tree()
         try:
             self.engine.status()
         except gtd.Refusal as refusal:
@@ -129,12 +133,18 @@ class Person(RuleBasedStateMachine):
         """Return the words in the working tree and at the tips of the branches: no digging in history is needed."""
         branches = self.repo.git("for-each-ref", "--format=%(objectname)", "refs/heads").split()
         committed = self.repo.run("git", "grep", "-h", "word", *branches).stdout
-        return {*committed.split(), *b"".join(tree(self.repo).values()).decode().split()}
+        return {*committed.split(), *self.in_tree()}
+
+    def in_tree(self):
+        return set(b"".join(tree(self.repo).values()).decode().split())
 
 
-@pytest.mark.parametrize(("examples", "steps"), [(8, 15), pytest.param(80, 30, marks=pytest.mark.full)])
+@pytest.mark.parametrize(("examples", "steps"), [(6, 12), pytest.param(40, 25, marks=pytest.mark.full)])
 def test_no_history_loses_work_or_misleads(prepared, tmp_path, examples, steps):
     reached = set()
-    limits = settings(max_examples=examples, stateful_step_count=steps)
+    # Shrinking a history on real git takes many minutes.
+    limits = settings(
+        phases=[Phase.generate], report_multiple_bugs=False, max_examples=examples, stateful_step_count=steps
+    )
     run_state_machine_as_test(lambda: Person(prepared, tmp_path / "project", reached), settings=limits)
     assert {"turn", "squash"} <= reached

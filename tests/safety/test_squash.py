@@ -2,6 +2,7 @@
 
 import pytest
 
+from gtd import RepositoryError
 from tests.safety.scenes import HISTORY, MESSAGE, MINE, failure, follow, own_refs, pending, refused, seen, tree
 from tests.support.small import SMALL, play
 
@@ -183,3 +184,13 @@ def test_a_missing_message_is_a_refusal_that_status_foretells(at):
     let_everything_in(repo)
     repo.write(MINE)
     assert repo.engine.status().refusal.paths == refused(repo.engine.land, "empty-message").paths == ("MESSAGE.md",)
+
+
+def test_the_log_of_a_process_can_be_read_by_its_tip_or_its_squash(at):
+    repo = at("squashing")
+    engine, tip = repo.engine, repo.head
+    under_way = engine.log()
+    repo.land(MESSAGE)
+    assert (engine.log(tip), engine.log(repo.head)) == (under_way, under_way._replace(under_way=False))
+    with pytest.raises(RepositoryError):
+        engine.log("--all")
