@@ -30,7 +30,9 @@ def require_settled_git(rest: Rest) -> None:
     """Refuse while git is in the middle of something."""
     if operation := rest.snapshot.operation:
         way_out = "git bisect reset" if operation == "bisect" else f"git {operation} --abort"
-        raise Refusal("unfinished-operation", f"a {operation} is unfinished", f"Finish it, or end it with `{way_out}`.")
+        raise Refusal(
+            "unfinished-operation", f"a git {operation} is unfinished", f"Finish it, or end it with `{way_out}`."
+        )
     if conflicts := rest.snapshot.worktree.conflicts:
         raise Refusal(
             "unfinished-operation",

@@ -46,6 +46,8 @@ class Worktree(NamedTuple):
     conflicts: tuple[str, ...]
     listing: bytes
     """Git's status output, for a script to tell that it is the same."""
+    submodules: tuple[Change, ...] = ()
+    """The changes that move a submodule to another commit."""
 
 
 class Snapshot(NamedTuple):

@@ -40,6 +40,8 @@ def commit_all(rest: Rest, subject: str, message: str, *, pre_commit: bool, form
     """Commit the pending changes as a turn, with what a formatter that has run may have written."""
     yield plan.Reveal(rest.chart.state_dir)
     if rest.snapshot.worktree.listing or formats:
+        # Newer gits leave a submodule with `ignore = all` out of `add --all`, which would keep it pending for ever.
+        yield plan.Stage(rest.snapshot.worktree.submodules)
         yield plan.StageAll(rest.snapshot.worktree.litter, pre_commit)
     else:
         yield plan.BuildTree(rest.process.tip.tree)

@@ -68,7 +68,11 @@ class Pending:
         if doubtful := doubtful + [path for path, code in codes.items() if code in DOUBTFUL]:
             with self._scratch() as scratch:
                 codes |= scratch.compare(commit, doubtful)
-        return worktree.classify(codes, listing)
+        found = worktree.classify(codes, listing)
+        edited = (change for change in found.changes if change.status == "M")
+        return found._replace(
+            submodules=tuple(c for c in edited if os.path.exists(f"{self._place.root}/{c.path}/.git"))
+        )
 
     def _may_convert(self, commit: str, path: str) -> bool:
         root, env = self._place.root, self._git.env

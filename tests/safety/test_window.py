@@ -182,3 +182,14 @@ def test_litter_neither_lands_nor_keeps_the_window_shut(at):
     repo.land(SIGNED)
     assert [path for path in repo.files() if "DS_Store" in path] == []
     assert repo.exists(".DS_Store")
+
+
+def test_a_submodule_that_moved_lands_even_if_git_is_told_to_ignore_it(at):
+    repo = at("work.building")
+    inner = Repo.create(repo.path / "module", repo.env)
+    repo.land({".gitmodules": '[submodule "module"]\npath = module\nurl = ./module\n'})
+    play(repo, "gate")
+    repo.git("config", "submodule.module.ignore", "all")
+    moved = inner.commit("moved")
+    assert repo.land().changes == (("M", "module"),)
+    assert (repo.git("rev-parse", "HEAD:module"), pending(repo)) == (moved, [])
