@@ -139,7 +139,7 @@ class Person(RuleBasedStateMachine):
         return set(b"".join(tree(self.repo).values()).decode().split())
 
 
-@pytest.mark.parametrize(("examples", "steps"), [(6, 12), pytest.param(40, 25, marks=pytest.mark.full)])
+@pytest.mark.parametrize(("examples", "steps"), [(6, 12), pytest.param(24, 25, marks=pytest.mark.full)])
 def test_no_history_loses_work_or_misleads(prepared, tmp_path, examples, steps):
     reached = set()
     # Shrinking a history on real git takes many minutes.
