@@ -8,7 +8,7 @@ from typing import Any, Literal
 from gtd_drivers.fleet.place import Fleet
 
 Hold = Literal["paused", "stopped"]
-Slip = Literal["status", "hold", "resume", "borrow"]
+Slip = Literal["status", "hold", "resume"]
 
 
 class Desk:
@@ -48,22 +48,5 @@ class Desk:
         fields = self.read("hold")
         return None if fields is None else "paused" if fields.get("status") == "paused" else "stopped"
 
-    @property
-    def borrowed(self) -> bool:
-        """Whether a command is waiting to have the job to itself for a moment, or has it."""
-        return is_alive((self.read("borrow") or {}).get("pid"))
-
     def _path(self, slip: Slip) -> Path:
         return self.directory / f"{slip}.json"
-
-
-def is_alive(pid: object) -> bool:
-    """Whether this is the id of a process that has not ended."""
-    if not isinstance(pid, int) or pid <= 0:
-        return False
-    import psutil
-
-    try:
-        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
-    except (psutil.NoSuchProcess, OverflowError):
-        return False

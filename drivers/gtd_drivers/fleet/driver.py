@@ -105,7 +105,7 @@ class Driver:
             if self._crew.ceiling:
                 loop.agent = Rationed(loop.agent, self._crew.ceiling)
             await self._take_up(loop)
-            while not (loop.outcome or (self._once and self._beats)) and await may_go_on():
+            while not (self.outcome or (self._once and self._beats)) and await may_go_on():
                 await loop.step()
 
     async def _take_up(self, loop: Loop) -> None:
@@ -113,6 +113,9 @@ class Driver:
         job, git = self.job, self._fleet.git
         position = await anyio.to_thread.run_sync(worktrees.position_of, loop.engine, job)
         if not job.new:
+            if not position.turns:
+                # A beat here would take any edits for the sketch of another process.
+                self._end(Outcome("complete", "The process is complete.", position.state))
             return
         if not position.turns:
             brief = await anyio.to_thread.run_sync(read_brief, git, job)
@@ -132,6 +135,8 @@ class Driver:
             self._note()
 
     def _hear(self, event: events.Event) -> None:
+        if self.outcome:
+            return
         self._progress(event)
         self._started = True
         self._beats += isinstance(event, events.BeatStart)
@@ -159,9 +164,11 @@ class Driver:
         return outcome
 
     def _note(self, **fields: object) -> None:
-        self.record = Record._make((self.record._asdict() | fields | {"heartbeat": now()}).values())
-        self._desk.write("status", **self.record._asdict())
-        self._crew.audience.record(self.record.held(self._desk.hold))
+        record = Record._make((self.record._asdict() | fields | {"heartbeat": now()}).values())
+        if record != self.record:
+            self.record = record
+            self._desk.write("status", **record._asdict())
+            self._crew.audience.record(record.held(self._desk.hold))
 
 
 def closing_events(outcome: Outcome) -> list[events.Event]:

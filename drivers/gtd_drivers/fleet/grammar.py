@@ -47,8 +47,8 @@ def _finite(value: float | None) -> float | None:
     return value
 
 
-Names = Annotated[list[str], typer.Argument(metavar="NAME...", help="The jobs.", autocompletion=_job_names)]
-Files = Annotated[list[Path] | None, typer.Argument(metavar="[SKETCH_FILE]...", help="One for each new job.")]
+Names = Annotated[list[str], typer.Argument(metavar="NAME", help="The jobs.", autocompletion=_job_names)]
+Files = Annotated[list[Path] | None, typer.Argument(metavar="SKETCH_FILE", help="One for each new job.")]
 Slots = Annotated[
     int | None, typer.Option("--jobs", "-j", metavar="N", min=1, help="Jobs at a time.", show_default=str(_SLOTS))
 ]

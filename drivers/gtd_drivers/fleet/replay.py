@@ -81,7 +81,7 @@ class Taken(NamedTuple):
         with worktrees.unfinished(self.git_dir):
             # This leaves a review window, whose refs the next landing clears.
             git("symbolic-ref", "-m", f"gtd-fleet: {reason}", "HEAD", job.ref)
-            git("reset", "--quiet", job.tip, "--")
+            git("reset", "--quiet", "--refresh", job.tip, "--", ":/")
             git("read-tree", "-m", "-u", job.tip, tip)
             git.move_refs(reason, *moves)
         config.apply(fleet, self.path, self.git_dir)

@@ -12,8 +12,8 @@ from gtd_drivers.fleet.ceiling import Ceiling
 from gtd_drivers.fleet.desk import Desk
 from gtd_drivers.fleet.driver import Crew, Driver
 from gtd_drivers.fleet.jobs import Job, read_jobs
-from gtd_drivers.fleet.locks import POLL_SECONDS, try_job
-from gtd_drivers.fleet.status import Survey, recorded, total_cost
+from gtd_drivers.fleet.locks import POLL_SECONDS, is_wanted, try_job
+from gtd_drivers.fleet.status import QUEUED, Survey, recorded, total_cost
 from gtd_drivers.outcome import Outcome
 
 _SIGNAL_SECONDS = 0.25
@@ -46,15 +46,7 @@ class Runner:
 
     async def run(self, jobs: Iterable[Job]) -> None:
         """Drive these jobs until all rest. One that is paused on the way is waited for."""
-        waiting = []
-        for job in jobs:
-            record, desk = self._survey.record(job), Desk(self._fleet, job.name)
-            with try_job(self._fleet, job.name) as free:
-                if free and record != recorded(desk):
-                    desk.write("status", **record._asdict())
-            self._crew.audience.record(record.held(desk.hold))
-            if record.status != "done" and not desk.hold:
-                waiting.append(job.name)
+        waiting = [job.name for job in jobs if self._enrol(job)]
         accept = self._pace.accept
         async with anyio.create_task_group() as tasks:
             while waiting or self._active:
@@ -65,11 +57,24 @@ class Runner:
                     await self._change.wait()
                 self._change, waiting, accept = anyio.Event(), self._resumed(), False
 
+    def _enrol(self, job: Job) -> bool:
+        """Bring a job's status file up to date, and return whether the job may be able to move."""
+        desk = Desk(self._fleet, job.name)
+        with try_job(self._fleet, job.name) as free:
+            record = self._survey.record(job)
+            if free and record != recorded(desk):
+                desk.write("status", **record._asdict())
+        movable = record.status != "done" and not desk.hold
+        queued = movable and record.status == "stopped"
+        self._crew.audience.record(record._replace(reason=QUEUED) if queued else record.held(desk.hold))
+        return movable
+
     async def _attend(self, name: str, accept: bool) -> None:
-        desk = Desk(self._fleet, name)
         try:
-            while await self._may_start(desk) and await self._drive(name, desk, accept):
-                pass
+            while await self._may_start(name):
+                async with self._slots:
+                    if await self._is_left_alone(name) and not await self._drive(name, accept):
+                        break
         except (gtd.GtdError, OSError) as error:
             self.outcomes[name] = Outcome("error", str(error))
             self._crew.audience.notice(name, str(error))
@@ -77,34 +82,38 @@ class Runner:
             self._active.remove(name)
             self._change.set()
 
-    async def _may_start(self, desk: Desk) -> bool:
+    async def _may_start(self, name: str) -> bool:
+        desk = Desk(self._fleet, name)
         # The other side is another process, which has no event to set.
-        while desk.hold == "paused" or desk.borrowed:  # noqa: ASYNC110
+        while desk.hold == "paused" or is_wanted(self._fleet, name):  # noqa: ASYNC110
             await anyio.sleep(POLL_SECONDS)
         return not desk.hold
 
-    async def _drive(self, name: str, desk: Desk, accept: bool) -> bool:
-        """Drive a job when a slot is free, and return whether to come back to it."""
-        async with self._slots:
-            with try_job(self._fleet, name) as free:
-                if desk.hold or desk.borrowed:
+    async def _is_left_alone(self, name: str) -> bool:
+        return not (Desk(self._fleet, name).hold or is_wanted(self._fleet, name))
+
+    async def _drive(self, name: str, accept: bool) -> bool:
+        """Drive a job, and return whether to come back to it."""
+        with try_job(self._fleet, name) as free:
+            if not free:
+                if is_wanted(self._fleet, name):
                     return True
-                resume = desk.read("resume") or {}
-                if not free:
-                    self._crew.audience.notice(name, "Another gtd-fleet is driving it.")
-                    return False
-                desk.clear("resume")
-                # Read again, now that nothing else can move it.
-                if not (job := (await anyio.to_thread.run_sync(read_jobs, self._fleet.git, name)).get(name)):
-                    return False
-                record = await anyio.to_thread.run_sync(self._survey.at_rest, job, limiter=self._surveying)
-                if record.status == "done":
-                    return False
-                # A run that had to lend the job out has used its consent already.
-                accept = (accept and name not in self.outcomes) or resume.get("accept") == job.tip
-                driver = Driver(self._crew, job, record, accept=accept, once=self._pace.once)
-                self.outcomes[name] = outcome = await driver.drive(partial(_is_left_alone, desk))
-                return outcome.reason == "paused" and not self._pace.once
+                self._crew.audience.notice(name, "Another gtd-fleet is driving it.")
+                return False
+            desk = Desk(self._fleet, name)
+            resume = desk.read("resume") or {}
+            desk.clear("resume")
+            # Read again, now that nothing else can move it.
+            if not (job := (await anyio.to_thread.run_sync(read_jobs, self._fleet.git, name)).get(name)):
+                return False
+            record = await anyio.to_thread.run_sync(self._survey.at_rest, job, limiter=self._surveying)
+            if record.status == "done":
+                return False
+            # A run that had to lend the job out has used its consent already.
+            accept = (accept and name not in self.outcomes) or resume.get("accept") == job.tip
+            driver = Driver(self._crew, job, record, accept=accept, once=self._pace.once)
+            self.outcomes[name] = await driver.drive(partial(self._is_left_alone, name))
+            return self.outcomes[name].reason == "paused" and not self._pace.once
 
     def _resumed(self) -> list[str]:
         slips = self._fleet.desk.glob("jobs/*/resume.json")
@@ -119,7 +128,3 @@ class Runner:
         # From the files, so that what another run has spent counts too.
         records = (recorded(Desk(self._fleet, desk.name)) for desk in self._fleet.desk.glob("jobs/*"))
         return total_cost(filter(None, records))
-
-
-async def _is_left_alone(desk: Desk) -> bool:
-    return not (desk.hold or desk.borrowed)

@@ -6,11 +6,13 @@ from functools import cached_property
 from typing import Any, Literal, NamedTuple, get_args
 
 import gtd
-from gtd_drivers.fleet.desk import Desk, Hold, is_alive
+from gtd_drivers.fleet.desk import Desk, Hold
 from gtd_drivers.fleet.jobs import Job
 from gtd_drivers.fleet.place import Fleet
 
 Status = Literal["running", "paused", "blocked", "done", "stopped", "error"]
+QUEUED = "queued"
+"""The reason that a run's own table gives for a job that is waiting for a slot."""
 _LAPSE = timedelta(seconds=30)
 
 
@@ -58,7 +60,9 @@ class Survey:
     def _resting(self, job: Job, found: Record | None) -> Record:
         if found and found.tip == job.tip and found.status != "running":
             return found
-        return self.derived(job)._replace(heartbeat=found and found.heartbeat)
+        record = self.derived(job)
+        # Only a driver knows of money that no landing records.
+        return record._replace(cost=found.cost) if found and (found.cost or 0) > (record.cost or 0) else record
 
     def records(self, jobs: Iterable[Job]) -> list[Record]:
         """Return where the jobs stand, as a person is told."""
@@ -66,9 +70,9 @@ class Survey:
 
     def derived(self, job: Job) -> Record:
         """Return what the branch alone says."""
-        workflow, log = self._engine.config().workflow, self._engine.log(job.tip)
+        workflow = self._engine.config().workflow
         record = Record(job.name, job.branch, str(self._fleet.worktree(job.name)), state=workflow.initial, tip=job.tip)
-        if job.tip == job.base:
+        if job.tip == job.base or not (log := self._engine.log(job.tip)).turns:
             return record if job.new else record._replace(status="done", reason="complete")
         kinds = {name: state.kind for name, state in workflow.states.items()}
         turns = [logged.turn for logged in log.turns]
@@ -106,6 +110,18 @@ def is_running(record: Record) -> bool:
     try:
         return is_recent(datetime.fromisoformat(record.heartbeat or "")) and is_alive(record.pid)
     except (ValueError, TypeError):
+        return False
+
+
+def is_alive(pid: object) -> bool:
+    """Whether this is the id of a process that has not ended."""
+    if not isinstance(pid, int) or pid <= 0:
+        return False
+    import psutil
+
+    try:
+        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    except (psutil.NoSuchProcess, OverflowError):
         return False
 
 

@@ -60,19 +60,21 @@ class Board:
         self._tell(job, Line(text, "yellow", trouble=True))
 
     def _ending(self, job: str, end: events.RunEnd) -> Line:
-        text = end.message
-        if end.outcome in _ACCEPTABLE and "--accept" in text:
-            text += f"\nFor this job alone: gtd-fleet resume --accept {job}"
+        acceptable = end.outcome in _ACCEPTABLE and "--accept" in end.message
+        accept = f"\nTo go on as it stands: gtd-fleet resume --accept {job}" * acceptable
         match end.outcome:
             case "complete":
-                return Line(text, "bold green")
+                return Line(end.message, "bold green")
+            # Many jobs come to the same gate, whose whole message would drown all else.
+            case "gate" if self.records[job].status == "running":
+                label = self.transcripts[job].progress.label
+                return Line(f"Your turn: {label}, in {self.records[job].worktree}{accept}", "bold cyan")
             case "gate":
-                where = f", in {self.records[job].worktree}" if self.records[job].pid else ""
-                return Line(f"Your turn{where}\n{text}", "cyan")
+                return Line(f"Your turn. {end.message}", "bold cyan")
             case "paused":
                 return Line(f'Resting between two beats, at "{end.state}".', "dim")
             case _:
-                return Line(text, "red", trouble=True)
+                return Line(end.message + accept, "red", trouble=True)
 
     def _tell(self, job: str, *lines: Line) -> None:
         for line in lines:

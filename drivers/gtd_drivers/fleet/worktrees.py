@@ -77,6 +77,8 @@ async def discard(fleet: Fleet, path: Path) -> None:
         async with vacated(git_dir):
             pass
         await anyio.to_thread.run_sync(drop, fleet, path)
+    else:
+        _move_aside(path)
 
 
 def add(fleet: Fleet, path: Path, *what: str) -> Path:

@@ -2,7 +2,7 @@ import json
 import os
 from datetime import UTC, datetime, timedelta
 
-from gtd_drivers.fleet.desk import is_alive
+from gtd_drivers.fleet.status import is_alive
 from tests.drivers.fleet.harness import ASK, HANG, REVIEW, wait_for
 
 

@@ -1,10 +1,12 @@
 import json
+import re
+import shlex
 import shutil
 import signal
 
 import pytest
 
-from gtd_drivers.fleet.desk import is_alive
+from gtd_drivers.fleet.status import is_alive
 from tests.drivers.fleet.harness import ASK, HANG, REVIEW, WORKFLOW, Harness, wait_for
 from tests.support.player import AGENT_CMD, MESSAGE, TEST_COMMAND
 from tests.support.repo import Repo
@@ -113,6 +115,7 @@ def test_a_sketch_that_never_landed_outlives_its_file_and_the_worktree(fleet, re
     shutil.rmtree(fleet.desk)
     shutil.rmtree(fleet.worktree("job").path)
     repo.git("gc", "-q", "--prune=now")
+    repo.git("update-ref", "refs/heads/gtd/job", repo.commit("mend the setup"))
     del repo.env["GTD_LOOP_SETUP"]
     fleet.run()
     assert "sketched" in repo.files("gtd/job")
@@ -123,7 +126,12 @@ def test_a_finished_or_abandoned_job_never_starts_again(fleet):
     abandoned = fleet.worktree("abandoned")
     abandoned.apply(abandoned.engine.abandon())
     fleet.worktree("finished").write({"notes.txt": "Not a sketch.\n"})
+    # As if the run had been interrupted just as the squash landed.
+    (fleet.desk / "jobs/finished/status.json").write_text(
+        json.dumps(fleet.recorded("finished") | {"status": "stopped"})
+    )
     fleet.run(abandoned=ASK, finished=":")
+    assert fleet.statuses() == {"abandoned": "done", "finished": "done"}
     assert (fleet.turns("abandoned"), fleet.turns("finished")) == (["building"], BOTH_TURNS)
 
 
@@ -134,6 +142,14 @@ def test_a_folder_that_git_has_forgotten_is_kept_and_never_landed(fleet, repo):
     tip = fleet.tip("job")
     kept = fleet.run().stderr.split()[-1]
     assert (Repo(repo.path / kept, repo.env).read("mine.txt"), fleet.tip("job")) == ("Mine.\n", tip)
+
+
+def test_a_worktree_whose_checkout_was_cut_short_is_made_again(fleet, repo):
+    hook = repo.install_hook("post-checkout", "rm a.txt; exit 1")
+    fleet.run(job=":", status=1)
+    hook.unlink()
+    fleet.run()
+    assert "a.txt" in repo.files("gtd/job")
 
 
 def test_a_worktree_taken_off_its_branch_is_not_driven(fleet):
@@ -219,3 +235,20 @@ def test_other_kinds_of_repository_work_from_a_subfolder(home, env, option):
     fleet("run", *fleet.sketches(job=":"), cwd=repo.path / "sub")
     fleet("merge", "job", cwd=fleet.worktree("job").path)
     assert (repo.subjects()[0], repo.git("status", "--porcelain")) == ("feat: job", "")
+
+
+@pytest.mark.full
+def test_the_live_table_shows_who_runs_and_who_waits(fleet, home):
+    tmux = "tmux", "-u", "-S", str(home / "s")
+    command = shlex.join(["gtd-fleet", "run", "-j1", *fleet.sketches(first=HANG, second=":")])
+    fleet.repo.run(*tmux, "new", "-d", "-x100", "-y20", f"{command}; read", env={"SHELL": shutil.which("bash")})
+
+    def shows(pattern):
+        return wait_for(lambda: re.search(pattern, fleet.repo.run(*tmux, "capture-pane", "-p").stdout))
+
+    try:
+        shows(r"first +running +building.*\nsecond +queued")
+        fleet.release("first")
+        shows("2 done; cost not reported.\nWorktrees")
+    finally:
+        fleet.repo.run(*tmux, "kill-session")

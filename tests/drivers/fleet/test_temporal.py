@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from gtd_drivers.fleet.desk import is_alive
+from gtd_drivers.fleet.status import is_alive
 from tests.drivers.fleet.harness import ASK, HANG, REVIEW, wait_for
 from tests.support.repo import Repo
 
@@ -161,6 +161,15 @@ def test_pause_stop_and_resume_act_between_beats(fleet, team):
     assert fleet.turns("stopped") == ["building"]
     fleet("remove", "--force", "stopped")
     assert list(fleet.jobs()) == ["paused"]
+
+
+def test_a_worker_leaves_a_branch_of_its_clones_own_alone(fleet, team):
+    worker = team.worker("worker")
+    clone = Repo(fleet.home / "worker", fleet.repo.env)
+    clone.git("branch", "gtd/job", mine := clone.commit("mine"))
+    fleet.start(*team.command(job=":"))
+    wait_for(lambda: "of its own" in worker.output.read_text())
+    assert clone.git("rev-parse", "gtd/job") == mine
 
 
 def test_the_ceiling_counts_what_every_job_has_spent(fleet, team):

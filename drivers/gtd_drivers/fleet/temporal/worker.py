@@ -14,7 +14,7 @@ import gtd
 from gtd_drivers.fleet import worktrees
 from gtd_drivers.fleet.ceiling import Ceiling
 from gtd_drivers.fleet.driver import Audience, Crew, Driver, Terms
-from gtd_drivers.fleet.jobs import Job
+from gtd_drivers.fleet.jobs import OWN, Job
 from gtd_drivers.fleet.locks import borrowed, repository_lock
 from gtd_drivers.fleet.status import Record, Survey, total_cost
 from gtd_drivers.fleet.temporal.remote import Lease
@@ -129,6 +129,8 @@ class _Shift:
         """Put this clone's branch where the remote's is, unless it only has landings that have yet to be pushed."""
         git, job = self._fleet.git, lease.job
         ours, seen = git.commit(job.ref), git.commit(lease.seen)
+        if git.commit(OWN.briefs + job.name) or (ours and not seen and ours != job.tip):
+            raise gtd.RepositoryError(f"this clone has a {job.branch} of its own", "Give the worker another clone.")
         if ours and job.tip in (ours, seen):
             git.move_refs("take the job", f"update {lease.seen} {job.tip}")
             return job._replace(tip=ours)
