@@ -82,7 +82,7 @@ def _edge(edge: Edge) -> Document:
 
 def _rendered(template: str, chart: Chart, state: State) -> str:
     try:
-        return render_setting(template, chart.vars, state.name)
+        return render_setting(template, chart.vars, state.name, chart.workflow.partials)
     except ConfigError:
         # The engine reports it when the process gets there. Until then it is no reason to withhold the page.
         return template
