@@ -67,6 +67,7 @@ async def remove(fleet: Fleet, job: Job, say: Callable[[str], object], *, force:
             _require_nothing_to_lose(held)
         if held.git_dir:
             worktrees.drop(fleet, held.path)
+        await worktrees.discard(fleet, fleet.scratch(job.name))
         deletions = (f"delete {prefix}{job.name}" for prefix in (OWN.briefs, OWN.new))
         fleet.git.move_refs("remove the job", f"delete {job.ref} {job.tip}", *deletions)
         desk.sweep()
@@ -84,7 +85,10 @@ def require_merged(held: Taken) -> None:
 def _require_nothing_to_lose(held: Taken) -> None:
     require_merged(held)
     held.require_clean(_FORCE)
-    # Edits inside a submodule are no pending change to gtd.
-    question = "status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=none", "-uno"
-    if held.git_dir and (entries := held.fleet.git.at(held.path).names(*question)):
-        raise gtd.GtdError(f"{held.path} has uncommitted edits:{listed([entry[3:] for entry in entries])}", _FORCE)
+    if not (held.git_dir and (held.path / ".gitmodules").exists()):
+        return
+    # What is inside a submodule is no pending change to gtd, and its commits live in the worktree's git dir.
+    unsaved = "git status --porcelain; git rev-list --max-count=1 --all --not --remotes --tags"
+    asking = f'if [ -n "$({unsaved})" ]; then echo "$displaypath"; fi'
+    if paths := held.fleet.git.at(held.path)("submodule", "foreach", "--quiet", "--recursive", asking).splitlines():
+        raise gtd.GtdError(f"these submodules have edits or commits that were never pushed:{listed(paths)}", _FORCE)

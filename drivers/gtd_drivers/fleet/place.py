@@ -59,6 +59,10 @@ class Fleet(NamedTuple):
     def worktree(self, name: str) -> Path:
         return self.folder / "worktrees" / name
 
+    def scratch(self, name: str) -> Path:
+        """Return the place of the worktree in which a job is rebased or merged."""
+        return self.folder / "scratch" / name
+
     def make_folder(self) -> None:
         """Create the folder, unless it is there."""
         ignore = self.folder / ".gitignore"

@@ -105,7 +105,7 @@ async def taken(fleet: Fleet, name: str, say: Callable[[str], object]) -> AsyncI
 @asynccontextmanager
 async def replayed(held: Taken, commits: list[str], target: Target) -> AsyncIterator[tuple[Git, Path]]:
     """Yield git in a worktree for the occasion, and its git dir, with HEAD at the commits replayed on the target."""
-    fleet, path = held.fleet, held.fleet.folder / "scratch" / held.job.name
+    fleet, path = held.fleet, held.fleet.scratch(held.job.name)
     await worktrees.discard(fleet, path)
     try:
         git_dir = await anyio.to_thread.run_sync(worktrees.add, fleet, path, "--detach", target.tip)

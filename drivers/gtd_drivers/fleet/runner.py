@@ -17,6 +17,8 @@ from gtd_drivers.fleet.status import QUEUED, Survey, recorded, total_cost
 from gtd_drivers.outcome import Outcome
 
 _SIGNAL_SECONDS = 0.25
+# Jobs that start together stay in step: all wait for their agents at once, and then all want the CPU at once.
+STAGGER_SECONDS = 0.1
 
 
 class Pace(NamedTuple):
@@ -50,9 +52,9 @@ class Runner:
         accept = self._pace.accept
         async with anyio.create_task_group() as tasks:
             while waiting or self._active:
-                for name in waiting:
+                for place, name in enumerate(waiting):
                     self._active.add(name)
-                    tasks.start_soon(self._attend, name, accept)
+                    tasks.start_soon(self._attend, name, accept, STAGGER_SECONDS * min(place, self._pace.slots - 1))
                 with anyio.move_on_after(_SIGNAL_SECONDS):
                     await self._change.wait()
                 self._change, waiting, accept = anyio.Event(), self._resumed(), False
@@ -69,8 +71,9 @@ class Runner:
         self._crew.audience.record(record._replace(reason=QUEUED) if queued else record.held(desk.hold))
         return movable
 
-    async def _attend(self, name: str, accept: bool) -> None:
+    async def _attend(self, name: str, accept: bool, delay: float) -> None:
         try:
+            await anyio.sleep(delay)
             while await self._may_start(name):
                 async with self._slots:
                     if await self._is_left_alone(name) and not await self._drive(name, accept):

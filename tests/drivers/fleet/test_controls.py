@@ -2,8 +2,11 @@ import json
 import os
 from datetime import UTC, datetime, timedelta
 
+import pytest
+
 from gtd_drivers.fleet.status import is_alive
 from tests.drivers.fleet.harness import ASK, HANG, REVIEW, wait_for
+from tests.support.repo import Repo
 
 
 def test_pause_and_stop_wait_for_the_beat_and_hold_until_resume(fleet):
@@ -23,6 +26,7 @@ def test_pause_and_stop_wait_for_the_beat_and_hold_until_resume(fleet):
     assert (fleet.turns("paused"), fleet.turns("stopped")) == (["building", "wording"], ["building"])
 
 
+@pytest.mark.full
 def test_a_run_under_way_takes_up_a_job_that_is_accepted(fleet):
     run = fleet.start("run", *fleet.sketches(asks=ASK, slow=HANG))
     agent = fleet.hanging("slow")
@@ -61,6 +65,7 @@ def test_status_loads_neither_the_engine_nor_the_loop(fleet):
     assert result.stdout.splitlines()[1].split()[:2] == ["job", "done"]
 
 
+@pytest.mark.full
 def test_rebase_takes_a_running_job_between_beats(fleet, repo):
     run = fleet.start("run", *fleet.sketches(job=HANG))
     fleet.hanging("job")
@@ -110,6 +115,7 @@ def test_remove_refuses_unmerged_and_uncommitted_work_without_force(fleet, repo)
     assert list(fleet.worktree("edited").path.parent.iterdir()) == []
 
 
+@pytest.mark.full
 def test_only_force_removes_a_running_job_and_its_agent_ends_first(fleet):
     run = fleet.start("run", *fleet.sketches(job=HANG))
     agent = fleet.hanging("job")
@@ -119,3 +125,30 @@ def test_only_force_removes_a_running_job_and_its_agent_ends_first(fleet):
     fleet.finish(run, 1)
     fleet.run(job=":")
     assert fleet.recorded("job")["status"] == "done"
+
+
+@pytest.mark.full
+def test_remove_refuses_to_lose_a_commit_in_a_submodule(fleet, repo, home):
+    local = "-c", "protocol.file.allow=always", "submodule"
+    repo.git(*local, "add", "-q", str(Repo.create(home / "library", repo.env).path), "library")
+    repo.commit("add a library")
+    fleet.run(changes=":", uses=":")
+    for name in ("changes", "uses"):
+        fleet.worktree(name).git(*local, "update", "-q", "--init")
+    fleet.worktree("changes").git("-C", "library", "commit", "-q", "--allow-empty", "-m", "only here")
+    fleet.worktree("changes").commit("take the new library")
+    fleet("merge", "uses", "changes")
+    assert "never pushed:\n  library" in fleet("remove", "changes", "uses", status=1).stderr
+    assert list(fleet.jobs()) == ["changes"]
+
+
+@pytest.mark.full
+def test_a_rebase_that_is_cut_short_leaves_nothing_to_land(fleet, repo):
+    fleet.run(job=ASK)
+    tip = fleet.tip("job")
+    repo.commit("meanwhile", {"b.txt": "b\n"})
+    hook = repo.install_hook("reference-transaction", "! grep -q refs/gtd/briefs")
+    fleet("rebase", "job", status=1)
+    hook.unlink()
+    fleet.run()
+    assert (fleet.tip("job"), fleet.worktree("job").git("status", "--porcelain")) == (tip, "")

@@ -2,6 +2,7 @@ import shutil
 
 import pytest
 
+from gtd_drivers.fleet.status import is_alive
 from tests.drivers.fleet.harness import ASK
 from tests.support.repo import Repo
 
@@ -86,6 +87,7 @@ def test_the_target_may_be_checked_out_elsewhere_or_nowhere(fleet, repo, home, e
         assert Repo(home / "second", repo.env).git("status", "--porcelain") == ""
 
 
+@pytest.mark.full
 def test_the_merged_commit_is_signed_and_has_passed_the_hooks(fleet, repo, home):
     fleet.run(job=":")
     repo.run("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", str(home / "key"))
@@ -98,6 +100,7 @@ def test_the_merged_commit_is_signed_and_has_passed_the_hooks(fleet, repo, home)
     assert commit.endswith("Checked-by: hook")
 
 
+@pytest.mark.full
 def test_merge_brings_only_the_jobs_own_change_and_only_once(fleet, repo):
     repo.commit("regretted", {"regret.txt": ""})
     repo.git("switch", "-q", "--detach")
@@ -108,3 +111,16 @@ def test_merge_brings_only_the_jobs_own_change_and_only_once(fleet, repo):
     fleet("merge", "--onto", "trunk", "job", "picked")
     assert repo.subjects()[:3] == ["feat: job", "feat: picked", "configure"]
     assert "regret.txt" not in repo.files()
+
+
+@pytest.mark.full
+def test_a_merge_that_is_killed_changes_nothing_and_can_be_made_again(fleet, repo):
+    fleet.run(job=":")
+    head = repo.head
+    merge = fleet.start("merge", "job", env={"GTD_TESTCOMMAND": "echo $$ >~/suite.pid; exec sleep 60"})
+    suite = fleet.hanging("suite")
+    merge.kill()
+    fleet.finish(merge, -9)
+    assert repo.head == head
+    fleet("merge", "job")
+    assert (repo.subjects()[0], is_alive(suite)) == ("feat: job", False)

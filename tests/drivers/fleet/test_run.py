@@ -45,6 +45,7 @@ def test_eight_jobs_that_start_at_once_all_finish_and_the_checkout_is_untouched(
     assert (repo.head, repo.git("status", "--porcelain")) == (head, " M a.txt")
 
 
+@pytest.mark.full
 def test_no_more_jobs_run_at_once_than_asked(fleet):
     alone = 'mkdir "$HOME/busy" || exit 1; sleep 0.2; rmdir "$HOME/busy"'
     fleet.run("-j", "1", one=alone, two=alone)
@@ -73,6 +74,7 @@ def test_a_restart_is_no_consent_but_an_edit_or_accept_is(fleet):
     assert "answer.txt" in fleet.repo.files("gtd/edited")
 
 
+@pytest.mark.full
 def test_consent_lapses_when_the_job_moves(fleet):
     fleet.run("--once", job=ASK)
     assert fleet.turns("job") == []
@@ -152,6 +154,7 @@ def test_a_worktree_whose_checkout_was_cut_short_is_made_again(fleet, repo):
     assert "a.txt" in repo.files("gtd/job")
 
 
+@pytest.mark.full
 def test_a_worktree_taken_off_its_branch_is_not_driven(fleet):
     fleet.run(job=ASK)
     fleet.worktree("job").git("switch", "-qc", "mine")
@@ -173,6 +176,7 @@ def test_after_sigkill_no_turn_is_lost_or_doubled_and_the_old_agent_is_gone_firs
     assert turns == ["idle", "building"]
 
 
+@pytest.mark.full
 def test_a_second_run_adds_its_jobs_and_leaves_the_first_one_its_own(fleet):
     first = fleet.start("run", *fleet.sketches(slow=HANG))
     fleet.hanging("slow")
@@ -207,6 +211,7 @@ def test_config_that_is_not_committed_holds_and_stays_out_of_the_commit(fleet, r
     assert repo.git("diff", "--name-only", "trunk", "gtd/job") == "job.txt"
 
 
+@pytest.mark.full
 def test_the_committed_config_is_back_once_the_edit_is_undone(fleet, repo):
     repo.write({".gtdrc": WORKFLOW.replace("word: feat", "word: mine")})
     fleet.run(job=ASK)
@@ -235,6 +240,25 @@ def test_other_kinds_of_repository_work_from_a_subfolder(home, env, option):
     fleet("run", *fleet.sketches(job=":"), cwd=repo.path / "sub")
     fleet("merge", "job", cwd=fleet.worktree("job").path)
     assert (repo.subjects()[0], repo.git("status", "--porcelain")) == ("feat: job", "")
+
+
+@pytest.mark.full
+def test_a_submodule_has_a_fleet_that_its_superproject_does_not_see(fleet, repo, home):
+    outer = Repo.create(home / "outer", repo.env)
+    outer.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", str(repo.path), "inner")
+    outer.commit("add it")
+    inner = Harness(Repo(outer.path / "inner", repo.env), home)
+    inner.run(job=":")
+    inner("merge", "job")
+    assert (inner.repo.read("job.txt"), outer.git("status", "--porcelain")) == ("job\n", " M inner")
+
+
+@pytest.mark.full
+def test_a_reader_that_goes_away_causes_no_traceback(fleet, repo):
+    result = repo.bash(f"gtd-fleet run --headless {shlex.join(fleet.sketches(one=':', two=':'))} | true")
+    assert "Traceback" not in result.stderr
+    fleet.run()
+    assert fleet.statuses() == {"one": "done", "two": "done"}
 
 
 @pytest.mark.full
