@@ -13,7 +13,10 @@ IT_KEYS = (
     *("startCommit", "reviewBase", "retainedBase", "currentCommit", "previousCommit", "reviewHasComment"),
     *("processCost", "processCostByModel"),
 )
-PLAIN_TAG = re.compile(r"<%[=~] *it\.(vars\.)?([A-Za-z_][A-Za-z0-9_]*) *(\| *quote *)?%>")
+PLAIN_TAG = re.compile(
+    r"<%[=~] *it\.(?P<vars>vars\.)?(?P<name>[A-Za-z_][A-Za-z0-9_]*) *(?P<quote>\| *quote *)?%>"
+    r'|<% *include "(?P<partial>[\w-]+)" *%>\n?'
+)
 _STRING = r""""(?:[^"\\]|\\.)*+"?|'(?:[^'\\]|\\.)*+'?"""
 # A raw block, a comment, or a tag with its code. Each may run to the end, so that an unclosed one is scanned once.
 TAG = (
@@ -35,7 +38,7 @@ def render(source: str, it: Mapping[str, object], *, where: str, partials: Mappi
     if "<%" not in source:
         return source
     try:
-        if (text := _fill_plain_tags(source, it)) is not None:
+        if (text := _fill_plain_tags(source, it, partials or {})) is not None:
             return text
         from gtd.workflow import sandbox
 
@@ -60,18 +63,26 @@ def _javascript_in(source: str) -> str | None:
     return None
 
 
-def _fill_plain_tags(source: str, it: Mapping[str, object]) -> str | None:
-    """Return None where Jinja is needed, be it only to word the error."""
+def _fill_plain_tags(source: str, it: Mapping[str, object], partials: Mapping[str, str], depth: int = 0) -> str | None:
+    """Return None where Jinja is needed, be it only to word the error or to keep a large template within bounds."""
     tags = list(PLAIN_TAG.finditer(source))
-    if len(tags) != source.count("<%") or len(tags) > 100:
+    if len(tags) != source.count("<%") or len(tags) > 100 or sum(bool(tag["partial"]) for tag in tags) > 4 - depth:
         return None
     pieces: list[str] = []
     end = 0
     for tag in tags:
-        holder = it.get("vars") if tag[1] else it
-        value = holder.get(tag[2]) if isinstance(holder, Mapping) else None
-        if not isinstance(value, str) or len(value) > 65536:
+        before = source[end : tag.start()]
+        if name := tag["partial"]:
+            value = _fill_plain_tags(partials[name], it, partials, depth + 1) if name in partials else None
+            # A statement takes the indentation before it along.
+            indent = source[source.rfind("\n", 0, tag.start()) + 1 : tag.start()]
+            before = before.removesuffix(indent) if indent.isspace() else before
+        else:
+            holder = it.get("vars") if tag["vars"] else it
+            found = holder.get(tag["name"]) if isinstance(holder, Mapping) else None
+            value = found if isinstance(found, str) else None
+        if value is None or len(value) > 65536:
             return None
-        pieces += source[end : tag.start()], quote(value) if tag[3] else value
+        pieces += before, quote(value) if tag["quote"] else value
         end = tag.end()
     return "".join(pieces) + source[end:]

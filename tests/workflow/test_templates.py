@@ -1,13 +1,13 @@
 from collections.abc import Mapping
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gtd.errors import ConfigError, RepositoryError
 from gtd.workflow import sandbox
 from gtd.workflow.model import Edge
-from gtd.workflow.templates import javascript_in, render
+from gtd.workflow.templates import PLAIN_TAG, javascript_in, render
 
 IT = {
     "vars": {"a": "<b> & 'c'", "items": "I", "keys": "K", "tag": "<%= it.vars.a %>"},
@@ -67,15 +67,18 @@ def test_javascript_is_found_and_the_jinja_spelling_shown(source):
 PIECES = st.sampled_from(
     [
         *("<%= it.vars.a %>", "<%~it.vars.items%>", "<%= it.file|quote %>", "<%~ it.vars.a | quote %>"),
+        *('<% include "outer" %>', '<%include "inner"%>'),
         *("\n", "\r\n", "\r", "  ", "\t", "%>", "<", "%", "-", "'", '"', "{{", "\x0c", "\u2028", "é"),
     ]
 )
 
 
-@given(st.lists(PIECES).map("".join).filter(lambda source: source.count("<%") == source.count("it.")), st.text())
+@settings(max_examples=300)
+@given(st.lists(PIECES).map("".join).filter(lambda source: "<%" not in PLAIN_TAG.sub("-", source)), st.text())
 def test_plain_tags_give_what_jinja_gives(source, value):
     it = {"vars": {"a": value, "items": "I"}, "file": value}
-    assert fill(source, it) == sandbox.render(source, it, {})
+    partials = {"outer": ' <% include "inner" %>\n<%= it.file %>\n', "inner": "\t<%= it.vars.a %> "}
+    assert render(source, it, where="here", partials=partials) == sandbox.render(source, it, partials)
 
 
 @pytest.mark.parametrize("source", ["<%= it.state %>", "<% if true %><%= it.state %><% endif %>"])
