@@ -8,7 +8,9 @@ import sys
 import threading
 from collections.abc import Awaitable, Callable, Collection, Sequence
 from contextlib import nullcontext, suppress
-from typing import Any
+from importlib import import_module
+from types import ModuleType
+from typing import Any, cast
 
 import anyio
 
@@ -23,6 +25,7 @@ _COMMAND_WORDS = ("abandon", "continue", "help", "init", "land", "log", "next", 
 
 def drive(listeners: Sequence[events.Listener], json_types: Collection[str] | None = None, **options: Any) -> int:
     """Run the loop here with the options of `run`, showing it to a person or else as JSON events of these types."""
+    load_loop()
     from gtd_drivers.loop import run
 
     # Whoever types `gtd-loop status` does not mean to pay an agent to build that.
@@ -43,6 +46,22 @@ def drive(listeners: Sequence[events.Listener], json_types: Collection[str] | No
     stopping = threading.Event()
     with view(os.environ, stopping) if json_types is None else nullcontext(json_view(json_types)) as show:
         return until_signalled(work, stopping.set)
+
+
+def load_loop() -> None:
+    """Import the loop in half the time, by means that only the owner of a process may use."""
+    # Where it can, structlog imports most of rich, for a renderer that the log has no use for.
+    hidden = "rich" not in sys.modules
+    gc.disable()
+    try:
+        if hidden:
+            sys.modules["rich"] = cast(ModuleType, None)
+        import_module("gtd_drivers.loop")
+    finally:
+        if hidden:
+            del sys.modules["rich"]
+        gc.freeze()
+        gc.enable()
 
 
 def until_signalled(work: Callable[[], Awaitable[int]], on_signal: Callable[[], object] = lambda: None) -> int:
