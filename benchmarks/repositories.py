@@ -59,7 +59,7 @@ def custom(bench: Bench, states: int) -> Repo:
         f"step{n}": {
             "actor": "agent",
             "label": f"Step {n}",
-            "prompt": f"Do step {n} of <%= it.vars.task %>.\n<% for edge in it.edges %>- <%= edge.target %>\n<% endfor %>",
+            "prompt": f"Do step {n} of <%= it.vars.task %>.\n<% for edge in it.edges %><%= edge.target %> <% endfor %>",
             "on": {f"A <%= it.vars.notes %>/{n}.md": "idle", "* **": f"step{n + 1}" if n + 2 < states else "idle"},
         }
         for n in range(states - 1)

@@ -81,8 +81,7 @@ class Engine:
             decision = landing.decide(rest, usage)
             made = _scripts(rest, landing.plan_landing(rest, decision, usage))
             outcome, target, subject, settled, _ = decision
-            where = outlook.position(rest)
-            return Landing(where.state, outcome, target, subject, rest.changes, usage, settled, made, where)
+            return Landing(outcome, target, subject, usage, settled, made, outlook.position(rest))
 
     def enter(self, state: str, variables: Mapping[str, str] | None = None) -> Entry:
         """Start a process at `state`, with vars that hold until it ends."""
@@ -116,12 +115,11 @@ class Engine:
 
     @contextmanager
     def _rest(self, entry_vars: Mapping[str, str] | None = None) -> Iterator[Rest]:
-        # The snapshot comes last, so that git works on it while the rest is done.
         with self._repository.reading() as reading:
             loaded = self._load()
             process = loaded.process(reading, reading.head.tip)
             chart = loaded.chart(reading, process, entry_vars)
-            yield Rest(chart, process, reading.snapshot(), reading, loaded.own_files)
+            yield Rest(chart, process, reading, loaded.own_files)
 
     def _load(self) -> Loaded:
         if self._loaded is None or self._loaded.is_outdated():

@@ -16,7 +16,7 @@ _POLL_SECONDS = 0.02
 # A process that is stuck in the kernel outlasts even SIGKILL.
 _KILL_SECONDS = 10.0
 # Process ids are handed out in a cycle, which takes longer than this to come round.
-_NO_REUSE_SECONDS = 1.0
+_NO_REUSE_SECONDS = 5.0
 
 
 class Family:

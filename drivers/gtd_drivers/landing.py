@@ -57,8 +57,9 @@ async def land(context: Context, landing: gtd.Landing, remark: str = "") -> gtd.
         notes = f"{remark}\n{output if landing.outcome == 'squash' else warnings}".strip()
         if landing.outcome != "nothing":
             context.journal.note(spent=gtd.Usage(), spent_at=None, finished=None, shown=None)
-            sketch = not landing.position.turns and landing.position.kind == "message"
-            turn = landing.state, landing.target, landing.outcome, landing.subject, landing.changes
+            left = landing.position
+            sketch = not left.turns and left.kind == "message"
+            turn = left.state, landing.target, landing.outcome, landing.subject, left.changes
             context.emit(Landed(*turn, sketch, *landing.usage, notes))
     return landing
 

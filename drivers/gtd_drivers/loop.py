@@ -118,7 +118,7 @@ class Loop(anyio.AsyncContextManagerMixin):
         if landed.outcome not in ("nothing", "attempt") and landed.target == config.workflow.initial:
             raise Stop("complete", _ending(landed))
         if landed.settled:
-            raise Stop("idle", f'There is nothing more to do at "{landed.state}".')
+            raise Stop("idle", f'There is nothing more to do at "{landed.position.state}".')
         self._beats_without_agent = 0 if beat.kind == "prompt" else self._beats_without_agent + 1
         if self._beats_without_agent >= MAX_BEATS_WITHOUT_AGENT:
             lead = f"The workflow went round for {MAX_BEATS_WITHOUT_AGENT} beats with no agent turn."

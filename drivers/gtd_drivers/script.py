@@ -20,6 +20,6 @@ async def run_script(context: Context, beat: gtd.Beat) -> gtd.Landing:
     if status is not None and 0 <= status <= _SIGNALLED:
         return await landing.land(context, decided)
     fate = f"took over {seconds:g} s (--script-timeout)" if status is None else "was killed"
-    if worktree.stamps(decided.changes) == before:
+    if worktree.stamps(decided.position.changes) == before:
         raise Stop("error", f"The script {fate} and left no result, so nothing has landed.", context.see_log)
     return await landing.land(context, decided, f"The script {fate}.")

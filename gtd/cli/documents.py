@@ -80,7 +80,7 @@ def status(result: Status) -> Document:
 def landing(result: Landing) -> Document:
     cost, tokens, model = result.usage
     return {
-        "state": result.state,
+        "state": result.position.state,
         "subject": result.subject,
         **present(cost=number(cost), tokens=_tokens(tokens), model=model),
         "script": result.scripts.combined,

@@ -56,10 +56,11 @@ def interruption(rest: Rest) -> Refusal | None:
 
 def require_committable(rest: Rest) -> None:
     """Refuse where a new turn would be misread, or would not be the process's next."""
+    rules = _hiding_rules(rest)  # First, while git is still at work on the snapshot.
     require_settled_git(rest)
     if refusal := interruption(rest):
         raise refusal
-    if rules := _hiding_rules(rest):
+    if rules:
         found = list(dict.fromkeys(f"{rule.origin}: {rule.pattern} hides {rule.path}" for rule in rules))
         raise Refusal(
             "ignored",
@@ -96,7 +97,7 @@ def _hiding_rules(rest: Rest) -> list[IgnoreRule]:
     paths = {path for state, path in chart.files.items() if state != rest.workflow.initial}
     if rest.sketch_file and rest.reader.file(rest.sketch_file) is not None:
         paths.add(rest.sketch_file)
-    anywhere = set()
+    anywhere: set[str] = set()
     for pattern in map(Pattern.parse, {edge.pattern for edges in chart.edges.values() for edge in edges}):
         if pattern.literal:
             paths.add(pattern.literal)

@@ -28,17 +28,22 @@ class Round(NamedTuple):
 class Rest:
     """Where a process rests, with what follows from that worked out on first use."""
 
-    def __init__(
-        self, chart: Chart, process: Process, snapshot: Snapshot, reader: Reader, config_files: Sequence[str]
-    ) -> None:
+    def __init__(self, chart: Chart, process: Process, reader: Reader, config_files: Sequence[str]) -> None:
         self.chart = chart
         self.workflow = chart.workflow
         self.process = process
-        self.snapshot = snapshot
-        self.head = snapshot.head
-        self.changes = snapshot.worktree.changes
+        self.head = reader.head
         self.reader = reader
         self._config_files = config_files
+
+    @cached_property
+    def snapshot(self) -> Snapshot:
+        """Git is at work on this from the start, so whatever is done before asking for it costs no time."""
+        return self.reader.snapshot()
+
+    @property
+    def changes(self) -> tuple[Change, ...]:
+        return self.snapshot.worktree.changes
 
     @cached_property
     def state(self) -> State:

@@ -93,18 +93,15 @@ class Scripts(NamedTuple):
 class Landing(NamedTuple):
     """A landing that is decided and has yet to be run."""
 
-    state: str
-    """The state being left."""
     outcome: Literal["turn", "attempt", "squash", "rewind", "nothing"]
     target: str
     subject: str | None
-    changes: tuple[Change, ...]
     usage: Usage
     settled: bool
     """Whether a driver should stop after running it."""
     scripts: Scripts
     position: Position
-    """Where the repository rested when this was decided."""
+    """Where the repository rested when this was decided: the state being left, and the pending changes."""
 
 
 class Entry(NamedTuple):

@@ -51,9 +51,8 @@ class Worktree(NamedTuple):
 
 
 class Snapshot(NamedTuple):
-    """A repository at one moment."""
+    """A working tree at one moment."""
 
-    head: Head
     worktree: Worktree
     operation: str | None
     """The git command that is unfinished, such as `rebase`."""
@@ -69,7 +68,11 @@ class IgnoreRule(NamedTuple):
 
 
 class Reader(Protocol):
-    """What only some decisions need; nothing here writes."""
+    """One reading of a repository, which goes no further than a decision asks; nothing here writes."""
+
+    head: Head
+
+    def snapshot(self) -> Snapshot: ...
 
     @property
     def shallow(self) -> bool: ...

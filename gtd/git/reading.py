@@ -41,7 +41,7 @@ class Reading:
         operation = next((name for file, name in _OPERATIONS.items() if os.path.exists(f"{git_dir}/{file}")), None)
         operation = operation or (self.ref("CHERRY_PICK_HEAD") and "cherry-pick")
         reverting = self.ref("REVERT_HEAD") is not None
-        return Snapshot(self.head, self._without_leftovers(self._pending.read(self.head)), operation, reverting)
+        return Snapshot(self._without_leftovers(self._pending.read(self.head)), operation, reverting)
 
     @property
     def shallow(self) -> bool:

@@ -51,7 +51,7 @@ def test_a_round_must_be_reverted_and_the_refusal_says_how(repo, declare, count)
     refusal = refused(repo.engine.land, "not-reverted")
     assert set(refusal.paths) == {*added, "a.txt"}
     follow(repo, refusal)
-    assert {path for _, path in repo.land().changes} == {*added, "a.txt"}
+    assert {path for _, path in repo.land().position.changes} == {*added, "a.txt"}
 
 
 def test_there_is_nothing_to_revert_without_a_round(repo, declare):

@@ -170,4 +170,4 @@ def test_fifty_thousand_files_never_travel_as_arguments(at):
     assert len(repo.files()) == len(names) + 3
     repo.apply(repo.engine.restore())
     repo.apply(repo.engine.abandon())
-    assert len(repo.land().changes) == len(names) + 3
+    assert len(repo.land().position.changes) == len(names) + 3

@@ -35,7 +35,7 @@ def test_a_failed_landing_leaves_the_window_open(at):
     assert failure(repo, repo.engine.land().scripts.combined) == "hook"
     assert seen(repo) == before
     hook.unlink()
-    assert repo.land().changes == (("M", "b.txt"), ("A", "new.txt"))
+    assert repo.land().position.changes == (("M", "b.txt"), ("A", "new.txt"))
 
 
 @pytest.mark.parametrize("switch", ["switch -qc other", "switch -qfc other HEAD~", "checkout -qf --detach HEAD~"])
@@ -75,7 +75,7 @@ def test_a_disturbed_window_refuses_with_the_command_to_go_on(at, disturbance):
     assert repo.bash(disturbance).returncode == 0
     refused(repo.engine.abandon, "disturbed-window")
     follow(repo, refused(repo.engine.land, "disturbed-window"))
-    assert repo.land().changes == (("M", "a.txt"),)
+    assert repo.land().position.changes == (("M", "a.txt"),)
     assert (repo.state, branch(repo), repo.git("show", "trunk:a.txt")) == ("deciding", "trunk", "the reviewer's")
 
 
@@ -121,7 +121,7 @@ def test_an_ignored_file_that_the_reviewer_adds_by_force_is_a_change(at):
     repo = at("gate")
     repo.write({".git/info/exclude": "*.log\n", "mine.log": "mine\n", "other.log": "other\n"})
     repo.git("add", "-f", "mine.log")
-    assert repo.land().changes == (("A", "mine.log"),)
+    assert repo.land().position.changes == (("A", "mine.log"),)
     assert repo.git("show", "HEAD:mine.log") == "mine"
 
 
@@ -191,5 +191,5 @@ def test_a_submodule_that_moved_lands_even_if_git_is_told_to_ignore_it(at):
     play(repo, "gate")
     repo.git("config", "submodule.module.ignore", "all")
     moved = inner.commit("moved")
-    assert repo.land().changes == (("M", "module"),)
+    assert repo.land().position.changes == (("M", "module"),)
     assert (repo.git("rev-parse", "HEAD:module"), pending(repo)) == (moved, [])
