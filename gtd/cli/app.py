@@ -10,7 +10,8 @@ from typer import Argument, Option
 
 from gtd import __version__
 from gtd.cli.output import Output
-from gtd.errors import UsageError
+from gtd.errors import GtdError, UsageError
+from gtd.steering import FORMATS
 
 # Declared for help and completion only. It is taken off before parsing, so that usage errors are JSON too.
 Json = Annotated[bool, Option("--json", help="Print one JSON document.")]
@@ -29,6 +30,8 @@ def run(words: list[str], *, as_json: bool) -> Output:
     try:
         result = app(words, prog_name="gtd", standalone_mode=False, obj=as_json)
     except typer.TyperException as error:
+        if "--help" in words or "-h" in words:
+            return help_()
         message = error.format_message()
         if message.startswith("No such command"):
             raise UsageError(message, f"\n{_help_text([])}") from error
@@ -39,6 +42,15 @@ def run(words: list[str], *, as_json: bool) -> Output:
 
 def _examples(*lines: str) -> str:
     return f"\b\nExample{'s' * (len(lines) > 1)}:\n" + "\n".join(f"  {line}" for line in lines)
+
+
+def _states() -> list[str]:
+    from gtd.engine import chart
+
+    try:
+        return list(chart(Path.cwd(), os.environ).workflow.states)
+    except GtdError:
+        return []
 
 
 @app.callback(
@@ -53,7 +65,8 @@ def _examples(*lines: str) -> str:
 def root(
     context: typer.Context,
     entry: Annotated[
-        list[str] | None, Option(metavar="STATE", help="Print the script that starts a process at STATE.")
+        list[str] | None,
+        Option(metavar="STATE", help="Print the script that starts a process at STATE.", autocompletion=_states),
     ] = None,
     var: Annotated[
         list[str] | None, Option(metavar="NAME=VALUE", help="With --entry: fix a var for that process. Repeatable.")
@@ -155,7 +168,7 @@ def resume(_json: Json = False) -> Output:
 
 @app.command(epilog=_examples("gtd check review .gtd/REVIEW.md", "gtd check qa .gtd/REQUIREMENTS.md --open-questions"))
 def check(
-    mode: Annotated[str, Argument(metavar="MODE", help="qa or review.")],
+    mode: Annotated[str, Argument(metavar="MODE", help="qa or review.", autocompletion=lambda: list(FORMATS))],
     file: Annotated[Path, Argument(metavar="FILE", help="It passes if it does not exist.", readable=False)],
     open_questions: Annotated[bool, Option("--open-questions", help="List the unanswered questions instead.")] = False,
     _json: Json = False,
@@ -240,7 +253,7 @@ def version(_json: Json = False) -> Output:
 
 
 @app.command("help", epilog=_examples("gtd help land"))
-def help_(command: Annotated[list[str] | None, Argument(metavar="[COMMAND]")] = None, _json: Json = False) -> Output:
+def help_(command: Annotated[list[str] | None, Argument(metavar="COMMAND")] = None, _json: Json = False) -> Output:
     """Print this help, or a command's."""
     text = _help_text(command or [])
     return Output(text, {"help": text})

@@ -11,8 +11,6 @@ from gtd.text import printable, read_text
 def check(mode: str, file: str, *, open_questions: bool = False) -> Output:
     if mode not in steering.FORMATS:
         raise UsageError(f'there is no built-in format "{mode}"', f"The formats are: {', '.join(steering.FORMATS)}")
-    if open_questions and mode != "qa":
-        raise UsageError("--open-questions goes with the qa format only")
     text = read_text(Path(file))
     if text is None and (open_questions or Path(file).exists()):
         raise UsageError(f"there is no file {file}")

@@ -38,27 +38,29 @@ def validate() -> Output:
 def land(cost: str | None = None, tokens: str | None = None, model: str | None = None) -> Output:
     usage = _usage(cost, tokens, model)
     landing = _engine().land(usage)
-    return Output(landing.scripts.combined, documents.landing(landing), SETTLED if landing.settled else 0)
+    return Output(
+        landing.scripts.combined, documents.landing(landing), SETTLED if landing.settled else 0, is_script=True
+    )
 
 
 def enter(state: str, variables: Mapping[str, str]) -> Output:
     entry = _engine().enter(state, variables)
-    return Output(entry.scripts.combined, documents.entry(entry))
+    return Output(entry.scripts.combined, documents.entry(entry), is_script=True)
 
 
 def resume() -> Output:
     entry = _engine().resume()
-    return Output(entry.scripts.combined, documents.entry(entry))
+    return Output(entry.scripts.combined, documents.entry(entry), is_script=True)
 
 
 def abandon() -> Output:
     result = _engine().abandon()
-    return Output(result.scripts.combined, documents.abandonment(result))
+    return Output(result.scripts.combined, documents.abandonment(result), is_script=True)
 
 
 def restore() -> Output:
     result = _engine().restore()
-    return Output(result.scripts.combined, documents.restoration(result))
+    return Output(result.scripts.combined, documents.restoration(result), is_script=True)
 
 
 def _engine() -> Engine:

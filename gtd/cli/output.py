@@ -1,5 +1,6 @@
 """What a command comes to, and the one place that prints it."""
 
+import shlex
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
@@ -13,6 +14,7 @@ class Output(NamedTuple):
     document: Mapping[str, object] | None = None
     code: int = 0
     warning: str = ""
+    is_script: bool = False
 
 
 def failure(message: str) -> Output:
@@ -31,6 +33,9 @@ def show(output: Output, *, as_json: bool) -> None:
         text = text.encode(errors="backslashreplace").decode()
     _write(sys.stderr, output.warning)
     _write(sys.stdout, text)
+    if output.is_script and not as_json and sys.stdout.isatty():
+        again = shlex.join(["gtd", *sys.argv[1:]])
+        _write(sys.stderr, f"\ngtd: that is a script, and nothing has changed yet. To run it: {again} | bash")
 
 
 def _write(stream: TextIO, text: str) -> None:

@@ -60,7 +60,7 @@ def plan_resume(rest: Rest) -> Plan:
     required = (
         *steps.prepare(rest),
         plan.BuildTree(process.tip.tree),
-        plan.BuildCommit(process.tip.id, turns.message(subject, [(turns.RESUME, process.above[-1].parents[0])])),
+        plan.BuildCommit(process.tip.id, (turns.message(subject, [(turns.RESUME, process.above[-1].parents[0])]),)),
         steps.move_branch(rest, ("gtd: resume",), Built.COMMIT),
         plan.Say(
             f'resumed at "{state.name}"', "\nThe commits that interrupted the process will be part of its squash."

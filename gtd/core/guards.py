@@ -89,10 +89,12 @@ def _reverted(rest: Rest) -> None:
             f'"{rest.state.name}" reverts a review round, and this process has had none',
             "End it with `gtd abandon`.",
         )
-    if not (edited := set(rest.code(review.changes, rest.file)) - {review.file}):
+    # Reverting an ignore rule would have the next turn commit what it hid.
+    settings = {path for _, path in review.changes if path in rest.config_files or f"/{path}".endswith("/.gitignore")}
+    if not (edited := set(rest.code(review.changes, rest.file)) - {review.file, *settings}):
         return
     if paths := [path for _, path in rest.reader.differences(review.before) if path in edited]:
-        spared = filter(None, (rest.chart.state_dir, rest.file, review.file))
+        spared = filter(None, (rest.chart.state_dir, rest.file, review.file, *sorted(settings)))
         raise Refusal(
             "not-reverted",
             f"the review's edits are still in the tree:{rows(paths)}",

@@ -4,12 +4,11 @@ import posixpath
 import re
 from collections.abc import Sequence
 
+from gtd.core import visibility
 from gtd.core.rest import Rest
-from gtd.core.snapshot import IgnoreRule
 from gtd.core.values import Change
 from gtd.core.wording import rows
 from gtd.errors import Refusal
-from gtd.workflow.patterns import Pattern
 
 _SECRET_NAME = (
     r"\.env([._~-].*)?|.+\.env|[._]netrc|\.(pypirc|pgpass|git-credentials|htpasswd|s3cfg|dockercfg|vault-token)"
@@ -56,18 +55,11 @@ def interruption(rest: Rest) -> Refusal | None:
 
 def require_committable(rest: Rest) -> None:
     """Refuse where a new turn would be misread, or would not be the process's next."""
-    rules = _hiding_rules(rest)  # First, while git is still at work on the snapshot.
+    rules = visibility.hiding_rules(rest)  # First, while git is still at work on the snapshot.
     require_settled_git(rest)
     if refusal := interruption(rest):
         raise refusal
-    if rules:
-        found = list(dict.fromkeys(f"{rule.origin}: {rule.pattern} hides {rule.path}" for rule in rules))
-        raise Refusal(
-            "ignored",
-            f"git ignores files that the workflow steers by, so a failure could pass for success:{rows(found[:3])}",
-            "Remove the rule, or make an exception for them with a `!` line in .gitignore.",
-            [rule.path for rule in rules],
-        )
+    visibility.require_visible(rest, rules)
 
 
 def require_no_secret(rest: Rest, changes: Sequence[Change]) -> None:
@@ -89,23 +81,3 @@ def _is_secret(rest: Rest, path: str) -> bool:
     telltale = next((content for names, content in _SECRET_CONTENT.items() if re.fullmatch(names, name)), None)
     # Of a link, git records only where it points.
     return bool(telltale and not rest.reader.is_link(path) and re.search(telltale, rest.reader.file(path) or b""))
-
-
-def _hiding_rules(rest: Rest) -> list[IgnoreRule]:
-    """Return the ignore rules that hide a file or folder that some state routes on."""
-    chart = rest.chart
-    paths = {path for state, path in chart.files.items() if state != rest.workflow.initial}
-    if rest.sketch_file and rest.reader.file(rest.sketch_file) is not None:
-        paths.add(rest.sketch_file)
-    anywhere: set[str] = set()
-    for pattern in map(Pattern.parse, {edge.pattern for edges in chart.edges.values() for edge in edges}):
-        if pattern.literal:
-            paths.add(pattern.literal)
-        elif pattern.status not in "CD" and pattern.glob.strip("*/"):
-            example = re.sub(r"\*+", "x", pattern.glob.replace("**/", ""))
-            (paths if "/" in pattern.glob.partition("*")[0] else anywhere).add(example)
-    if not any(map(rest.in_state_dir, paths)):
-        paths.add(f"{chart.state_dir}/x")
-    rules = rest.reader.ignore_rules(sorted(paths | anywhere))
-    # A repository that ignores all but a list of folders still sees, in those, what a glob such as `**/*.py` means.
-    return [rule for rule in rules if rule.path in paths or rule.pattern.strip("*/")]

@@ -23,7 +23,7 @@ class Process(NamedTuple):
     above: tuple[Commit, ...]
     """The ordinary commits that interrupt it, newest first."""
     tip_is_empty: bool = False
-    """Whether the tip has the tree of its parent."""
+    """Whether the tip is a turn that has the tree of its parent."""
 
     @property
     def entry(self) -> Turn | None:
@@ -68,7 +68,9 @@ def read_process(reader: Reader, tip: str, workflow: Workflow) -> Process:
         if turn or not may_step_over or squashed_tip(commit) or len(below) > MAX_ORDINARY_COMMITS:
             break
     if not turns:
-        return Process(below[0], below[0], workflow.initial, (), ())
+        top = below[0]
+        repeats = turn is not None and turn.commit is top and turn.source == turn.target
+        return Process(top, top, workflow.initial, (), (), repeats and not reader.diffs([(top.parents[0], tip)])[0])
     counted = tuple(turn for turn in reversed(turns) if not turn.resumes)
     top = above[0] if above else turns[0].commit
     return Process(top, below[0], turns[0].target, counted, tuple(above), trees[0] == trees[1])

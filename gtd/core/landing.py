@@ -37,6 +37,8 @@ def decide(rest: Rest, usage: Usage) -> Decision:
     if rest.snapshot.worktree.leftovers:
         # As after the squash that was cut short, edits that it would have left pending are no new sketch.
         return Decision("nothing", state.name, settled=bool(rest.changes) and not rest.under_way)
+    if rest.hidden:
+        return Decision("nothing", state.name)
     match way := way_on(rest):
         case Wait(settled):
             return Decision("nothing", state.name, settled=settled)
@@ -79,7 +81,8 @@ def _decide_move(rest: Rest, way: Advance | Attempt, usage: Usage) -> Decision:
         guards.enforce(rest)
     if finale:
         return Decision("squash", initial, finale.subject, bool(finale.staying), finale)
-    if target.name == initial and not rest.changes and rest.process.tip.tree == rest.process.base.tree:
+    untouched = not rest.changes and rest.process.tip.tree == rest.process.base.tree
+    if target.name == initial and untouched and (edge or rest.under_way):
         return Decision("rewind" if rest.under_way else "nothing", initial, settled=True)
     subject = turns.subject(state.actor or HUMAN, state.name, target.name)
     return Decision("turn" if edge else "attempt", target.name, subject)
@@ -87,10 +90,13 @@ def _decide_move(rest: Rest, way: Advance | Attempt, usage: Usage) -> Decision:
 
 def _unmatched(rest: Rest) -> Refusal:
     expected = rows([edge.pattern for edge in rest.edges]) or " nothing"
+    hint = "Make a change that it expects, or undo these. `gtd next` says what is asked."
+    if rest.state.kind == "script":
+        hint = "If the script left these behind, as test runners do, add them to .gitignore. Otherwise undo them."
     return Refusal(
         "unmatched-changes",
         f'no pattern of "{rest.state.name}" matches the pending changes:{rows(rest.changes)}\nIt expects:{expected}',
-        "Make a change that it expects, or undo these. `gtd next` says what is asked.",
+        hint,
         [path for _, path in rest.changes],
     )
 
@@ -109,8 +115,11 @@ def _plan_nothing(rest: Rest) -> Plan:
     if worktree.leftovers:
         say = plan.Say("finished tidying up after a script that was cut short", rows(worktree.leftovers))
     tidy = (*steps.prepare(rest), steps.delete_refs(head.stale_refs)) if head.stale_refs else ()
+    state_dir = rest.chart.state_dir
+    if rest.hidden:
+        shown = plan.Say(f"added {state_dir} to the sparse checkout", rows(rest.hidden))
+        return Plan((*steps.prepare(rest), plan.Reveal(state_dir), plan.Revive(rest.hidden), shown))
     if "reviewWindow" not in rest.state.flags or worktree.leftovers or rest.review_base == head.tip:
         return Plan((*tidy, say))
-    state_dir = rest.chart.state_dir
     window = (plan.Reveal(state_dir), plan.OpenWindow(rest.review_base, state_dir))
     return Plan((*tidy, say), (plan.Expect(head, worktree.listing), *window))

@@ -53,6 +53,8 @@ def beat(rest: Rest, log: str, validator: Callable[[CheckFile], str], *, retry: 
         return Beat("stalled", f"{str(refusal)[0].upper()}{str(refusal)[1:]}\n", where, log)
     if rest.snapshot.worktree.leftovers:
         return Beat("capture", "A script was cut short. Land once to finish tidying up after it.\n", where, log)
+    if rest.hidden:
+        return Beat("capture", "The sparse checkout hides steering files. Land once to bring them in.\n", where, log)
     if not retry and is_stalled(rest.workflow, rest.process, landing.way_on(rest), rest.changes):
         return Beat("stalled", _stall(rest), where, log)
     content = rest.render(state.content)

@@ -14,6 +14,16 @@ class Built(Enum):
     MARKER = "marker"
 
 
+class FileText(NamedTuple):
+    """What a file holds when the script runs, less its last line ends."""
+
+    path: str
+
+
+Text = tuple[str | Built | FileText, ...]
+"""Pieces that the script joins."""
+
+
 class Expect(NamedTuple):
     """Refuse unless HEAD and git's status are as they were read."""
 
@@ -94,7 +104,7 @@ class BuildCommit(NamedTuple):
     """Make `Built.COMMIT` of the tree. With `keep_line`, the message hooks run and may change all but that line."""
 
     parent: str
-    message: str
+    message: Text
     keep_line: str | None = None
 
 
@@ -115,7 +125,7 @@ class Move(NamedTuple):
 class MoveRefs(NamedTuple):
     """Make all of the moves or none; `reason` is for the reflog."""
 
-    reason: tuple[str | Built, ...]
+    reason: Text
     moves: tuple[Move, ...]
 
 

@@ -2,6 +2,7 @@
 
 import posixpath
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from decimal import Decimal
 from functools import cached_property
 from typing import NamedTuple
 
@@ -34,7 +35,7 @@ class Rest:
         self.process = process
         self.head = reader.head
         self.reader = reader
-        self._config_files = config_files
+        self.config_files = config_files
 
     @cached_property
     def snapshot(self) -> Snapshot:
@@ -44,6 +45,12 @@ class Rest:
     @property
     def changes(self) -> tuple[Change, ...]:
         return self.snapshot.worktree.changes
+
+    @cached_property
+    def hidden(self) -> tuple[str, ...]:
+        """The steering files that an agent or a script is about to need, and that a sparse checkout hides."""
+        paths = self.reader.hidden(self.chart.state_dir) if self.state.kind != "message" else ()
+        return tuple(path for path in paths if not any(f"{at}/".startswith(f"{path}/") for _, at in self.changes))
 
     @cached_property
     def state(self) -> State:
@@ -161,7 +168,7 @@ class Rest:
             "reviewHasComment": self._last_round_has_comment,
             "processCost": lambda: cost_names(self.usage())["processCost"],
             "processCostByModel": lambda: cost_names(self.usage())["processCostByModel"],
-            "configFiles": lambda: self._config_files,
+            "configFiles": lambda: self.config_files,
             "read": lambda: self._require,
             "exists": lambda: lambda path: self.read(posixpath.normpath(path)) is not None,
             "openQuestions": lambda: self._open_questions,
@@ -190,9 +197,9 @@ def cost_names(usage: Sequence[Usage]) -> dict[str, object]:
     """Return what templates know of costs."""
     total = total_cost(usage)
     return {
-        "processCost": "0" if total is None else format_cost(total),
+        "processCost": Decimal(format_cost(total or Decimal())),
         "processCostByModel": [
-            {"model": model, "cost": format_cost(cost)} for cost, _, model in usage if cost is not None
+            {"model": model, "cost": Decimal(format_cost(cost))} for cost, _, model in usage if cost is not None
         ],
     }
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from gtd.core.history import Process
+from gtd.core.turns import parse_turn
 from gtd.core.values import Change
 from gtd.workflow.model import Edge, State, Workflow
 from gtd.workflow.patterns import Pattern
@@ -63,12 +64,14 @@ def retries_left(state: State, process: Process) -> int | None:
 
 def is_stalled(workflow: Workflow, process: Process, way: Route, changes: Sequence[Change]) -> bool:
     """Whether the last turn did nothing and a landing would only do the same again."""
-    if changes or not process.turns or not isinstance(way, Advance | Attempt):
+    if changes or not isinstance(way, Advance | Attempt):
         return False
-    last = process.turns[-1]
+    # An attempt at the initial state is a turn, though of no process.
+    last = process.turns[-1] if process.turns else parse_turn(process.tip, workflow.actors)
     state = workflow.states[process.state]
     return (
-        last.commit.id == process.tip.id
+        last is not None
+        and last.commit.id == process.tip.id
         and last is not process.entry
         and (last.actor, last.source, way.target) == (state.actor, state.name, state.name)
         and process.tip_is_empty

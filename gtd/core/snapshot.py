@@ -77,6 +77,9 @@ class Reader(Protocol):
     @property
     def shallow(self) -> bool: ...
 
+    def hidden(self, directory: str) -> Sequence[str]:
+        """Return the entries that the tip has in a directory and that a sparse checkout lacks."""
+
     def commits(self, tip: str) -> Iterator[Commit]:
         """Yield the first-parent line from `tip` down, reading no further than is consumed."""
 
@@ -105,5 +108,11 @@ class Reader(Protocol):
         """Return a file of the working tree, up to just over the size limit; it is an error if it lies outside."""
 
     def is_link(self, path: str) -> bool: ...
+
+    def obstacle(self, path: str) -> str | None:
+        """Return what keeps a file from being written there: the path itself, or one above it."""
+
+    def is_unwatched(self, path: str) -> bool:
+        """Whether the index tells git to take a file for unchanged."""
 
     def ignore_rules(self, paths: Sequence[str]) -> Sequence[IgnoreRule]: ...

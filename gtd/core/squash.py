@@ -2,10 +2,11 @@
 
 import posixpath
 from collections.abc import Iterator
+from itertools import starmap
 from typing import NamedTuple
 
 from gtd.core import plan, steps, turns
-from gtd.core.plan import Built, Move, Step
+from gtd.core.plan import Built, Move, Step, Text
 from gtd.core.rest import Rest, cost_names
 from gtd.core.snapshot import HISTORY, Reader
 from gtd.core.values import Change, Usage
@@ -15,6 +16,7 @@ from gtd.workflow.model import Edge, State
 from gtd.workflow.patterns import Pattern
 
 _REASON = "gtd: squash into "
+_LONG_BYTES = 16 * 1024
 
 
 class Squash(NamedTuple):
@@ -65,9 +67,7 @@ def decide(rest: Rest, finale: State, edge: Edge | None, usage: Usage) -> Squash
 
 def expect_sources(rest: Rest, squash: Squash) -> Iterator[Step]:
     """Refuse if a message's file was edited after it was read, since the edit would be removed unused."""
-    for _, path in squash.consumed:
-        if path in squash.sources and (content := rest.reader.file(path)) is not None:
-            yield plan.ExpectContent(path, content)
+    return starmap(plan.ExpectContent, _pending_sources(rest, squash))
 
 
 def squash_steps(rest: Rest, squash: Squash, usage: Usage) -> Iterator[Step]:
@@ -75,9 +75,8 @@ def squash_steps(rest: Rest, squash: Squash, usage: Usage) -> Iterator[Step]:
     tip, process = rest.head.tip, rest.process
     kept = {path for _, path in squash.staying}
     yield plan.BuildTree(process.tip.tree, (*squash.entering, *squash.consumed), squash.dropped)
-    yield plan.BuildCommit(
-        process.base.id, turns.message(squash.message, [(turns.HISTORY, tip)]), f"{turns.HISTORY}: {tip}"
-    )
+    message = _by_reference(rest, squash, turns.message(squash.message, [(turns.HISTORY, tip)]))
+    yield plan.BuildCommit(process.base.id, message, f"{turns.HISTORY}: {tip}")
     yield plan.Stage((*squash.entering, *(change for change in squash.consumed if change.status == "D")))
     spent = "".join(f" {key}: {value}" for key, value in turns.usage_trailers(usage))
     discard = tuple(path for path in squash.dropped if path not in kept)
@@ -95,6 +94,21 @@ def last_record(reader: Reader) -> Record | None:
         return None
     text = reason.removeprefix(_REASON).replace(" Gtd-", "\nGtd-")
     return Record(text.partition("\n")[0], turns.parse_usage(dict(turns.parse_trailers(text))))
+
+
+def _pending_sources(rest: Rest, squash: Squash) -> Iterator[tuple[str, bytes]]:
+    for _, path in squash.consumed:
+        if path in squash.sources and (content := rest.reader.file(path)) is not None:
+            yield path, content
+
+
+def _by_reference(rest: Rest, squash: Squash, message: str) -> Text:
+    """Leave a long text in its file, so that the script still fits into the one argument of `bash -c`."""
+    for path, content in _pending_sources(rest, squash):
+        if len(content) > _LONG_BYTES and (text := content.decode().rstrip("\n")) in message:
+            before, _, after = message.partition(text)
+            return before, plan.FileText(path), after
+    return (message,)
 
 
 def _message(rest: Rest, finale: State, usage: Usage) -> tuple[str, set[str]]:

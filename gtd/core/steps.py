@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from gtd import steering
 from gtd.core import plan
-from gtd.core.plan import Built, Move, Step
+from gtd.core.plan import Built, Move, Step, Text
 from gtd.core.rest import Rest
 from gtd.core.snapshot import CHECKOUT
 from gtd.errors import RepositoryError
@@ -26,7 +26,7 @@ def prepare(rest: Rest) -> Iterator[Step]:
         yield plan.Revive(outdated)
 
 
-def move_branch(rest: Rest, reason: tuple[str | Built, ...], to: str | Built, *others: Move) -> Step:
+def move_branch(rest: Rest, reason: Text, to: str | Built, *others: Move) -> Step:
     """Move the branch from the tip that was read, in one transaction with gtd's own refs."""
     spent = (Move(ref, None) for ref in rest.head.stale_refs if all(ref != other.ref for other in others))
     return plan.MoveRefs(reason, (Move(rest.head.branch or "HEAD", to, rest.head.tip), *others, *spent))
@@ -45,15 +45,13 @@ def commit_all(rest: Rest, subject: str, message: str, *, pre_commit: bool, form
         yield plan.StageAll(rest.snapshot.worktree.litter, pre_commit)
     else:
         yield plan.BuildTree(rest.process.tip.tree)
-    yield plan.BuildCommit(rest.head.tip, message)
+    yield plan.BuildCommit(rest.head.tip, (message,))
     if rest.snapshot.reverting:
         yield plan.QuitRevert()
     yield move_branch(rest, (subject,), Built.COMMIT)
 
 
-def move_and_discard(
-    rest: Rest, reason: tuple[str | Built, ...], discard: tuple[str, ...], *others: Move
-) -> Iterator[Step]:
+def move_and_discard(rest: Rest, reason: Text, discard: tuple[str, ...], *others: Move) -> Iterator[Step]:
     """Move the branch to the built commit, and only then remove the files that it leaves out."""
     if not discard:
         yield move_branch(rest, reason, Built.COMMIT, *others)

@@ -11,6 +11,7 @@ from gtd.core.snapshot import CHECKOUT, HISTORY
 from gtd.core.values import Change
 from gtd.core.wording import restore_command, rows
 from gtd.errors import Refusal
+from gtd.text import printable
 from gtd.workflow.model import HUMAN
 
 
@@ -99,19 +100,25 @@ def _rewind(rest: Rest) -> Iterator[Step]:
     base = rest.process.base.id
     yield steps.move_branch(rest, ("gtd: abandon",), base, Move(HISTORY, rest.head.tip))
     yield plan.ResetIndex(base)
-    details = f"\nHEAD is back at {base[:7]}, with what the process made left uncommitted.{_lost_sketch(rest)}"
-    yield plan.Say(f'abandoned the process at "{rest.process.state}"', details)
+    details = (
+        f"\nHEAD is back at {base[:7]}, with what the process made left uncommitted."
+        f"\nWhatever you keep of that, in {printable(rest.chart.state_dir)} too, joins your next sketch."
+    )
+    yield plan.Say(f'abandoned the process at "{rest.process.state}"', details + _lost_sketch(rest))
 
 
 def _lost_sketch(rest: Rest) -> str:
-    if not rest.process.turns:
+    """Say how to get back the paths of the first turn that a later one reverted."""
+    base, commits = rest.process.base.id, [turn.commit.id for turn in rest.process.turns]
+    if len(commits) < 2:
         return ""
-    base, first = rest.process.base.id, rest.process.turns[0].commit.id
-    sketched, since = rest.reader.diffs([(base, first), (first, rest.head.tip)])
-    altered = {path for _, path in (*since, *rest.changes)}
-    if not (paths := [path for _, path in sketched if path in altered]):
+    sketched, *later = ({path for _, path in diff} for diff in rest.reader.diffs([(base, at) for at in commits]))
+    if not (paths := sorted(sketched - sketched.intersection(*later))):
         return ""
-    return f"\nYour sketch is no longer in the tree. To bring it back:\n  {restore_command(first, paths, base)}"
+    edited = [path for _, path in rest.changes if path in sketched]
+    caution = f"\nFirst save these, whose uncommitted edits it would overwrite:{rows(edited)}" if edited else ""
+    command = restore_command(commits[0], paths, base)
+    return f"\nYour sketch is no longer in the tree.{caution}\nTo bring it back:\n  {command}"
 
 
 def _close(rest: Rest) -> Iterator[Step]:
@@ -122,7 +129,7 @@ def _close(rest: Rest) -> Iterator[Step]:
     edited = {path for _, path in rest.changes}
     subject = turns.subject(HUMAN, process.state, rest.workflow.initial)
     yield plan.BuildTree(process.tip.tree, drop=plumbing)
-    yield plan.BuildCommit(process.tip.id, turns.message(subject, ()))
+    yield plan.BuildCommit(process.tip.id, (turns.message(subject, ()),))
     yield from steps.move_and_discard(rest, (subject,), tuple(path for path in plumbing if path not in edited))
     yield plan.Say(
         f'abandoned the process at "{process.state}"', f"\nEvery commit stays on the branch.{_lost_sketch(rest)}"

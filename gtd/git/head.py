@@ -30,6 +30,8 @@ def read_head(store: Store, reflog: Callable[[str, int], Sequence[str]]) -> Head
     tip, base = store.ref(REVIEW_HEAD), store.ref(REVIEW_BASE)
     stale = WINDOW_REFS if tip or base or store.ref(REVIEW_BRANCH) else ()
     stale_refs = (*stale, CHECKOUT) if store.ref(CHECKOUT) else stale
+    if branch and tip and head == base != tip:
+        _require_own_window(reflog("HEAD", _REFLOG_DEPTH), tip)
     if branch or not tip or not base or _has_left(reflog("HEAD", _REFLOG_DEPTH)):
         return Head(head, head, branch, stale_refs)
     branch = store.symbolic_ref(REVIEW_BRANCH)
@@ -50,6 +52,16 @@ def _has_left(moves: Sequence[str]) -> bool:
     """Whether the window was closed or checked out of since it opened, which makes its refs leftovers."""
     telling = (move for move in moves if move.startswith(("checkout:", WINDOW_CLOSED, WINDOW_OPENED)))
     return next(telling, WINDOW_OPENED) != WINDOW_OPENED
+
+
+def _require_own_window(moves: Sequence[str], tip: str) -> None:
+    # The TypeScript gtd resets the branch itself, so that only `review-head` holds the turns.
+    if moves and moves[0].startswith("reset:") and WINDOW_OPENED not in moves:
+        raise Refusal(
+            "disturbed-window",
+            "the branch was rewound for a review window that the TypeScript gtd opened",
+            f"To put the turns back on it and go on, with your edits kept:\n  git reset -q {tip}",
+        )
 
 
 def _require_unmoved(branch: str, found: str | None, tip: str) -> None:

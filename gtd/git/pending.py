@@ -28,8 +28,8 @@ class Pending:
         self._store = store
         self._names = cache(lambda commit, directory: frozenset(store.names(commit, directory)))
         # With a sparse index, even a status may write trees.
-        sparse = (place.git_dir / "info/sparse-checkout").exists()
-        self._status = None if sparse else stack.enter_context(git.start(*worktree.STATUS))
+        self.sparse = (place.git_dir / "info/sparse-checkout").exists()
+        self._status = None if self.sparse else stack.enter_context(git.start(*worktree.STATUS))
 
     def read(self, head: Head) -> Worktree:
         """Return how the working tree differs from the tip."""
@@ -46,6 +46,10 @@ class Pending:
         """Return how the working tree differs from any commit."""
         with self._scratch() as scratch:
             return self._settled(*scratch.status_against(commit), commit)
+
+    def is_unwatched(self, path: str) -> bool:
+        with self._scratch() as scratch:
+            return scratch.is_unwatched(path)
 
     def _in_window(self, head: Head) -> Worktree:
         if self._status:

@@ -47,6 +47,10 @@ class Reading:
     def shallow(self) -> bool:
         return (self._place.common_dir / "shallow").exists()
 
+    def hidden(self, directory: str) -> Sequence[str]:
+        paths = (f"{directory}/{name}" for name in self.names(self.head.tip, directory)) if self._pending.sparse else ()
+        return [path for path in paths if not os.path.lexists(self._place.root / path)]
+
     def commits(self, tip: str) -> Iterator[Commit]:
         return self._store.commits(tip)
 
@@ -103,6 +107,15 @@ class Reading:
 
     def is_link(self, path: str) -> bool:
         return (self._place.root / path).is_symlink()
+
+    def obstacle(self, path: str) -> str | None:
+        root = self._place.root
+        nearest = next(at for at in (Path(path), *Path(path).parents) if os.path.exists(root / at))
+        fits = (root / nearest).is_dir() != (nearest == Path(path))
+        return None if fits and os.access(root / nearest, os.W_OK) else str(nearest)
+
+    def is_unwatched(self, path: str) -> bool:
+        return self._pending.is_unwatched(path)
 
     def ignore_rules(self, paths: Sequence[str]) -> Sequence[IgnoreRule]:
         # A leading colon would be taken for pathspec magic.

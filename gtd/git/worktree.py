@@ -71,6 +71,10 @@ class Scratch:
         shape = ("--name-only", "-z", "--ignore-submodules=dirty", f"--diff-filter={statuses}")
         return fields(self._run("diff-index", "--cached", *shape, commit, "--"))
 
+    def is_unwatched(self, path: str) -> bool:
+        """Whether a path is marked `assume-unchanged` or `skip-worktree`."""
+        return self._run("--literal-pathspecs", "ls-files", "-v", "--", path)[:1] in (b"h", b"S", b"s")
+
     def compare(self, commit: str, paths: Iterable[str]) -> dict[str, str]:
         """Return the letters of files that a commit has too, by what `git add` would make of their content."""
         codes = dict.fromkeys(paths, UNCHANGED)

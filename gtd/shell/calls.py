@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple, assert_never
 
 from gtd.core import plan
-from gtd.core.plan import Built, Move, Step
+from gtd.core.plan import Built, FileText, Move, Step
 from gtd.core.snapshot import WINDOW_CLOSED, WINDOW_OPENED
 from gtd.core.values import Change
 from gtd.text import printable, quote
@@ -52,9 +52,11 @@ def calls(step: Step, id_length: int) -> Iterator[Call]:  # noqa: C901 - one fla
         case plan.BuildTree():
             yield from _build_tree(step)
         case plan.BuildCommit(parent, message, None):
-            yield _call("commit", "build_commit", parent, message)
+            yield Call("commit", f"build_commit {quote(parent)} {_word(*message)}")
         case plan.BuildCommit(parent, message, line):
-            yield _call("message_hooks", "build_commit_with_hooks", parent, message, line or "")
+            yield Call(
+                "message_hooks", f"build_commit_with_hooks {quote(parent)} {_word(*message)} {quote(line or '')}"
+            )
         case plan.BuildMarker(tip):
             yield Call(None, f"marker=$(git commit-tree --no-gpg-sign -m 'gtd: checkout' -p {_word(tip)} \"$whole\")")
         case plan.MoveRefs(reason, moves):
@@ -106,9 +108,15 @@ def _call(library: str | None, *words: str) -> Call:
     return Call(library, " ".join(map(quote, words)))
 
 
-def _word(*parts: str | Built) -> str:
-    # Git takes an empty id for a deletion, and a caller's `eval … ||` switches `set -e` off.
-    return "".join(f'"${{{part.value}:?}}"' if isinstance(part, Built) else quote(part) for part in parts if part)
+def _word(*parts: str | Built | FileText) -> str:
+    return "".join(_piece(part) for part in parts if part)
+
+
+def _piece(part: str | Built | FileText) -> str:
+    if isinstance(part, Built):
+        # Git takes an empty id for a deletion, and a caller's `eval … ||` switches `set -e` off.
+        return f'"${{{part.value}:?}}"'
+    return f'"$(<{quote(f"./{part.path}")})"' if isinstance(part, FileText) else quote(part)
 
 
 def _blob_id(data: bytes, id_length: int) -> str:

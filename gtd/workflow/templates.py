@@ -25,10 +25,11 @@ TAG = (
 )
 _JAVASCRIPT = (
     r"=>|===|!(?!=)|!==|&&|\|\||[?;`]|/\*|\.forEach\(|\A[-+_\s]*+(?:\}|(?:const|let|var) +\w+ *=)|\{[-_\s]*+\Z"
+    r"|(?<!vars)(?<!loop)\.length\b|\.(?:trim|to[A-Z]\w+|includes|startsWith|endsWith|map|filter|slice)\("
 )
 _JINJA_SPELLING = (
     "<% for edge in it.edges %>…<% endfor %>, <% if a and not b %>…<% else %>…<% endif %>, "
-    "<%= a if b == c else d %>, <% set a = b %>"
+    "<%= a if b == c else d %>, <% set a = b %>, <%= a | trim | length %>"
 )
 
 

@@ -209,3 +209,10 @@ def test_the_fix_entry_repairs_a_red_baseline(repo):
 def test_the_fix_entry_leaves_no_trace_on_a_green_baseline(repo):
     play_until(repo, "idle", entry="fix-precheck")
     assert repo.subjects() == ["initial"]
+
+
+def test_picking_sweeps_a_plan_that_an_earlier_process_left_in_history(repo):
+    repo.commit("left over", {".gtd/ARCHITECTURE.md": "# Old\n"})
+    repo.commit("gtd(agent): architecture.decompose → packages.picking", {".gtd/packages/1.md": "# One\n"})
+    play_until(repo, "packages.item.building")
+    assert not repo.exists(".gtd/ARCHITECTURE.md")

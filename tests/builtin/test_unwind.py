@@ -23,9 +23,8 @@ def unwind(repo):
     base = repo.git("rev-parse", "HEAD^")
     assert Player(repo).step().target == "start-gate.check", repo.read(FEEDBACK)
     assert repo.git("status", "--porcelain") == ""
-    return repo.git("diff-tree", "-r", "-z", "--name-only", "--ignore-submodules=none", base, "HEAD", "--").split("\0")[
-        :-1
-    ]
+    differing = repo.git("diff-tree", "-r", "-z", "--name-only", "--ignore-submodules=none", base, "HEAD", "--")
+    return differing.split("\0")[:-1]
 
 
 def test_every_kind_of_change_is_reverted_whatever_the_display_settings(repo):
@@ -87,7 +86,7 @@ def test_a_tracked_file_that_is_also_ignored_comes_back(repo):
 def test_a_sparse_checkout_is_unwound_outside_its_cone_too(repo, index):
     repo.commit("more", {"in/a": "a\n", "out/a": "a\n", "out/hidden": "h\n"})
     sketch(repo, {"in/a": "sketch\n", "out/a": "sketch\n", "out/new": "", ".gtd/TODO.md": "Do it.\n"})
-    repo.git("sparse-checkout", "set", index, "in")
+    repo.git("sparse-checkout", "set", index, "in", ".gtd")
     assert unwind(repo) == []
     assert not repo.exists("out/hidden")
 

@@ -1,5 +1,6 @@
 import json
 import os
+import subprocess
 
 import pytest
 
@@ -141,3 +142,13 @@ def test_a_call_that_skips_the_parser_does_what_the_parsed_one_does(repo, plain,
     repo.write({"a.txt": "## Open Questions\n\n### Why?\n"})
     first, second = (repo.gtd("--json", *words.split()) for words in (plain, parsed))
     assert (first.returncode, first.stdout, first.stderr) == (second.returncode, second.stdout, "")
+
+
+def test_a_script_printed_to_a_terminal_says_that_it_has_not_run(repo):
+    leader, follower = os.openpty()
+    with os.fdopen(leader), os.fdopen(follower) as terminal:
+        result = subprocess.run(
+            ["gtd", "abandon"], cwd=repo.path, env=repo.env, stdout=terminal, stderr=subprocess.PIPE
+        )
+    assert result.stderr.endswith(b"To run it: gtd abandon | bash\n")
+    assert repo.gtd("abandon").stderr == ""

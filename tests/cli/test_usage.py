@@ -97,8 +97,9 @@ def test_bash_completes_commands_and_options(repo):
         {repo.bash("gtd --show-completion; true").stdout}
         COMP_WORDS=(gtd res) COMP_CWORD=1; _gtd_completion gtd; echo "${{COMPREPLY[@]}}"
         COMP_WORDS=(gtd land --co) COMP_CWORD=2; _gtd_completion gtd; echo "${{COMPREPLY[@]}}"
+        COMP_WORDS=(gtd --entry fix-) COMP_CWORD=2; _gtd_completion gtd; echo "${{COMPREPLY[@]}}"
     """
-    assert repo.bash(script).stdout == "restore resume\n--cost\n"
+    assert repo.bash(script).stdout == "restore resume\n--cost\nfix-precheck\n"
 
 
 @pytest.mark.parametrize("command", ["next", "status", "land", "land --cost=1 --model=m", "validate"])
@@ -107,3 +108,8 @@ def test_polled_commands_import_no_library_that_they_can_do_without(repo, comman
     imported = {line.rpartition("| ")[2].strip() for line in result.stderr.splitlines()}
     assert "yaml" in imported
     assert not imported & {"typer", "pygit2", "markdown_it", "anyio", "rich"}
+
+
+def test_asking_for_help_is_never_a_mistake(repo):
+    result = repo.gtd("bogus", "--help")
+    assert (result.returncode, result.stdout) == (0, repo.gtd("help").stdout)

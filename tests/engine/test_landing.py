@@ -219,3 +219,29 @@ def test_a_validator_exits_with_its_own_code(repo):
     result = repo.bash(repo.engine.validate().script)
     assert result.returncode == 9
     assert result.stdout.endswith("\n\ntoo long\n")
+
+
+def test_a_long_message_leaves_the_script_short_enough_for_an_argument(repo):
+    play(repo, "squashing")
+    message = "feat: b\n\n" + "It says $(this) & 'that'.\n" * 12_000
+    repo.write({"MESSAGE.md": message})
+    assert repo.run("bash", "-c", repo.engine.land().scripts.required).returncode == 0
+    assert repo.git("log", "-1", "--format=%B").startswith(f"{message}\nGtd-History: ")
+
+
+def test_the_cost_is_a_number_in_templates(repo):
+    repo.commit(
+        "show", {".gtdrc": SMALL.replace("Build it.", "<%= it.processCost if it.processCost > 0 else 'free' %>")}
+    )
+    repo.land({"b.txt": ""})
+    assert repo.engine.next().content == "free"
+    repo.land(usage=gtd.Usage(Decimal("100.0")))
+    assert repo.engine.next(retry=True).content == "100"
+
+
+def test_an_attempt_at_the_initial_state_is_a_stall_and_not_a_success(repo):
+    asking = SMALL.replace("actor: human\n          message: <%", "actor: agent\n          prompt: <%")
+    repo.commit("ask", {".gtdrc": asking})
+    landing = repo.land()
+    assert (landing.subject, landing.settled) == ("gtd(agent): idle", False)
+    assert repo.engine.next().kind == "stalled"

@@ -123,3 +123,15 @@ def test_abandoning_an_interrupted_process_keeps_every_commit(repo):
     assert (repo.git("rev-parse", "HEAD~"), repo.subjects()[0]) == (ordinary, "gtd(human): work.checking → idle")
     assert repo.files() == [".gtdrc", "a.txt", "b.txt", "c.txt"]
     assert (repo.engine.next().kind, repo.state) == ("message", "idle")
+
+
+def test_abandon_offers_back_only_a_sketch_that_was_reverted(repo):
+    repo.land({"a.txt": "sketched\n"})
+    repo.land({"a.txt": "sketched, and finished\n"})
+    assert "git --literal-pathspecs restore" not in repo.engine.abandon().scripts.required
+    repo.land({".gtd/RED.md": "", "a.txt": "a\n"})
+    repo.write({"a.txt": "newer\n"})
+    said = repo.bash(repo.engine.abandon().scripts.required).stdout
+    assert "would overwrite:\n  a.txt\n" in said
+    repo.bash(said.splitlines()[-1])
+    assert repo.read("a.txt") == "sketched\n"

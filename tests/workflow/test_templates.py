@@ -58,6 +58,8 @@ def test_valid_templates_render_and_are_not_taken_for_javascript(source):
         "<%= it.a || 'b' %>",
         "<%~ `${it.a}` %>",
         "<%= !it.a %>",
+        "<%= it.edges.length %>",
+        "<%= it.read('a').trim() %>",
     ],
 )
 def test_javascript_is_found_and_the_jinja_spelling_shown(source):

@@ -1,3 +1,11 @@
+# These say how gtd and git are to treat the rest, and so stay as a person left them.
+settings=(
+  ':(exclude,glob)**/.gitignore'
+<% for path in it.configFiles %>
+  ':(exclude,literal)'<%= path | quote %>
+<% endfor %>
+)
+
 # Turns the tree and the index from commit $1 into commit $2, but for the paths that the other arguments exclude.
 # Unless every file is as $1 or as $2 has it, nothing changes and git names those in the way.
 revert() {
@@ -15,6 +23,6 @@ revert() {
 
 apply_difference() {
   # Whole files as context, so that no patch fits twice. Submodules stay: no patch can move their checkouts.
-  git diff-tree -p --binary -U1000000 --ignore-submodules "$2" "$3" -- . ':(exclude).gitmodules' "${@:4}" |
+  git diff-tree -p --binary -U1000000 --ignore-submodules "$2" "$3" -- . ':(exclude).gitmodules' "${settings[@]}" "${@:4}" |
     git apply "$1" --index --allow-empty --whitespace=nowarn --no-ignore-whitespace
 }

@@ -36,3 +36,7 @@ else
   exit 0
 fi
 sweep <%= it.retainedBase | quote %> "${spent[@]}"
+# Among gtd's own files, one that an earlier process left in history is just as spent. The first is the person's.
+for path in "${spent[@]:1}"; do
+  [[ $path != <%= it.stateDir | quote %>/* || ! -f $path ]] || rm -f -- "$path"
+done

@@ -7,20 +7,13 @@
 <% include "utf8" %>
 
 feedback=<%= it.vars.feedbackFile | quote %>
-kept=(
-  ':(exclude,glob)**/.gitignore'
-  ":(exclude,literal)$feedback"
-<% for path in it.configFiles %>
-  ':(exclude,literal)'<%= path | quote %>
-<% endfor %>
-)
 
 block() {
   write "$feedback" "# The sketch is still in the tree" "" "At commit $current. $1"
 }
 
 block "The unwind was cut short."
-if errors=$(revert "$current" <%= it.retainedBase | quote %> "${kept[@]}" 2>&1); then
+if errors=$(revert "$current" <%= it.retainedBase | quote %> ":(exclude,literal)$feedback" 2>&1); then
   rm -f -- "$feedback"
 else
   block "Git would not revert it:"$'\n\n'"$(printf '%s\n' "${errors:0:15000}" | utf8)"
