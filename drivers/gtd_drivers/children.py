@@ -116,7 +116,8 @@ async def run_child(
     """Run a child to its end and return its exit status, which is negative after a signal.
 
     Without `stderr`, both streams go to `stdout` in the order written. While `answered()` holds, the child has only
-    its grace left. Cancellation ends the child and all its descendants; the sinks still get their last words.
+    its grace left, and being ended for that counts as status 0. Cancellation ends the child and all its descendants;
+    the sinks still get their last words.
     """
     await anyio.lowlevel.checkpoint_if_cancelled()
     running = _Running(child, answered)
@@ -140,6 +141,7 @@ class _Running:
         self._child = child
         self._answered = answered
         self._patience = anyio.CancelScope()
+        self._outstayed = False
         self._readers: list[tuple[anyio.CancelScope, anyio.Event]] = []
 
     async def supervise(self, tasks: TaskGroup, stdout: Sink, stderr: Sink | None) -> None:
@@ -161,7 +163,8 @@ class _Running:
                 scope.cancel()
             with anyio.CancelScope(shield=True):
                 await self._process.aclose()
-                self.status = await self._process.wait()
+                status = await self._process.wait()
+                self.status = 0 if self._outstayed else status
 
     async def _start(self, merge: bool) -> None:
         child, marker = self._child, f"GTD_CHILD_{os.urandom(8).hex()}"
@@ -196,6 +199,7 @@ class _Running:
                 await self._process.wait()
                 await self._emptied()
                 spared = self._child.spare_daemons
+            self._outstayed = self._process.returncode is None
         finally:
             if not spared:
                 with anyio.CancelScope(shield=True):

@@ -23,8 +23,18 @@ def _print_version(context: typer.Context, wanted: bool) -> None:
         raise typer.Exit
 
 
+def _states() -> list[str]:
+    try:
+        return list(gtd.Engine(one_shot=True).config().workflow.states)
+    except gtd.GtdError:
+        return []
+
+
 QuickOption = Annotated[bool, typer.Option("--quick", help="Take the quick lane: one agent turn, no planning.")]
-EntryOption = Annotated[str | None, typer.Option("--entry", metavar="STATE", help="Start the process at this state.")]
+EntryOption = Annotated[
+    str | None,
+    typer.Option("--entry", metavar="STATE", help="Start the process at this state.", autocompletion=_states),
+]
 VarOption = Annotated[
     list[str] | None,
     typer.Option("--var", metavar="NAME=VALUE", help="Set a var for the process that --entry or --quick starts."),
@@ -99,7 +109,9 @@ def run_app(app: typer.Typer, name: str) -> int:
     try:
         return app(prog_name=name, complete_var=completion_variable(name), standalone_mode=False) or 0
     except typer.TyperException as error:
-        raise gtd.UsageError(error.format_message(), f"See `{name} --help`.") from error
+        message = error.format_message()
+        quoting = "Text of several words goes in quotes. " if "extra argument" in message else ""
+        raise gtd.UsageError(message, f"{quoting}See `{name} --help`.") from error
 
 
 def entry_state(*, quick: bool, entry: str | None) -> str | None:

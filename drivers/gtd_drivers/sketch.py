@@ -50,9 +50,8 @@ async def start_process(context: Context, sketch: str | None, entry: str | None,
 
 
 def _todo_file(root: Path, position: gtd.Position, variables: Mapping[str, str]) -> Path:
-    if not (name := variables.get("todoFile") or position.file or position.vars.get("todoFile")):
-        hint = "Give that state a `file`, or make your edits by hand and run with no sketch."
-        raise gtd.UsageError(f'"{position.state}" names no file to write a sketch to', hint)
+    default = position.vars.get("todoFile") or f"{position.state_dir}/TODO.md"
+    name = variables.get("todoFile") or position.file or default
     path = (root / name).resolve()
     if not path.is_relative_to(root.resolve()):
         raise gtd.UsageError(f"the todo file {name} leads out of the repository")

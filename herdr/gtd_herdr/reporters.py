@@ -57,7 +57,9 @@ class Reporter(ABC):
     def _ending(self, outcome: Outcome) -> Status:
         # A finished process waits for a person too, at the first state, so only a pause before other work is idle.
         needs_person = outcome.exit_code(headless=True) != 0 or outcome.actor == "human"
-        lead = "" if outcome.reason in ("gate", "idle") else f"{outcome.reason}: "
+        if outcome.reason == "complete":
+            self._progress.label = "Done"
+        lead = "" if outcome.reason in ("gate", "idle", "complete") else f"{outcome.reason}: "
         return Status("blocked" if needs_person else "idle", _one_line(lead + self._progress.summary))
 
     def _send(self, status: Status) -> None:

@@ -169,7 +169,7 @@ async def test_daemons_are_spared_on_request(bash, name):
 async def test_a_child_that_has_answered_is_ended_however_much_more_it_says(bash):
     out = bytearray()
     script = "while :; do echo answer; sleep 0.01; done"
-    assert await run_child(bash(script), out.extend, answered=lambda: b"answer" in out) != 0
+    assert await run_child(bash(script), out.extend, answered=lambda: b"answer" in out) == 0
 
 
 async def test_a_child_that_takes_its_answer_back_gets_its_time_back(bash):

@@ -2,7 +2,7 @@ import pytest
 
 import gtd
 from gtd_drivers import events, sketch
-from tests.drivers.driving import drive, tiny
+from tests.drivers.driving import TINY, drive, tiny
 
 TODO = ".gtd/TODO.md"
 
@@ -87,3 +87,9 @@ def test_leftover_edits_start_nothing_new_after_the_squash(repo):
 def test_a_green_probe_leaves_no_commit(repo):
     repo.env["GTD_TESTCOMMAND"] = "true"
     assert (drive(repo, entry="fix-precheck").reason, repo.subjects()) == ("complete", ["initial"])
+
+
+def test_a_workflow_that_names_no_todo_file_gets_the_usual_one(repo):
+    repo.commit("configure", {".gtdrc": TINY.replace("          file: .gtd/TODO.md\n", "")})
+    drive(repo, sketch="Do it.", once=True)
+    assert repo.read(".gtd/TODO.md") == "Do it.\n"

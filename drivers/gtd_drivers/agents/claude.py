@@ -1,6 +1,7 @@
 """Claude Code."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import UTC, datetime
 from functools import reduce
@@ -19,6 +20,8 @@ _ENV = {
     # Otherwise a test command that starts with `cd` works only once.
     "CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR": "1",
 }
+# Earlier versions report what one call spent where later ones report the whole session.
+_FIRST_WITH_TOTALS = (2, 1, 277)
 _EDITING_TOOLS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
 _ERRORS: dict[str, FailureKind] = {
     "authentication_failed": "auth",
@@ -72,11 +75,16 @@ class _Transcript(Transcript):
     def __init__(self, request: Request) -> None:
         super().__init__(request)
         self._tools: dict[str, str] = {}
+        self._keeps_totals = True
         self._error: str | None = None
         self._limit: Mapping[str, object] | None = None
 
     def read(self, event: object) -> Iterable[Activity]:
         match event:
+            case {"type": "system", "subtype": "init", "claude_code_version": str(version)}:
+                self._keeps_totals = tuple(map(int, re.findall(r"[0-9]{1,9}", version))) >= _FIRST_WITH_TOTALS
+            case {"type": "system", "subtype": "permission_denied"}:
+                self.edit_denied |= _is_edit(event)
             case {"type": "assistant", "error": str(error)}:
                 self._error = error
             case {"type": "assistant" | "user" as role, "message": {"content": list(blocks)}}:
@@ -105,8 +113,10 @@ class _Transcript(Transcript):
         self.usage = add(self.usage, _by_model(result.get("model_usage_since_last_result")))
         total = _by_model(result.get("modelUsage"))._replace(cost=dollars(result.get("total_cost_usd")))
         failed = result.get("is_error") or result.get("subtype", "success") != "success"
+        if not self._keeps_totals:
+            self.usage = total
         # A call that could not load its session reports a total of zero.
-        if total.cost or total.tokens or not failed:
+        elif total.cost or total.tokens or not failed:
             self.total = total
         denials = result.get("permission_denials")
         self.edit_denied |= isinstance(denials, list) and any(map(_is_edit, denials))
@@ -115,7 +125,7 @@ class _Transcript(Transcript):
     def _failure(self, result: Mapping[object, object]) -> Failure:
         errors = result.get("errors")
         listed = "\n".join(map(str, errors)) if isinstance(errors, list) else ""
-        message = str(result.get("result") or listed or result.get("subtype"))
+        message = str(result.get("result") or listed or result.get("subtype") or "it gave no reason")
         if result.get("subtype") == "error_max_budget_usd":
             return Failure("budget", message)
         match self._limit:

@@ -84,6 +84,8 @@ class _Transcript(Transcript):
                         edit = permissions.writes(tool.detail) if tool.name == _SHELL else tool.name in _EDITING_TOOLS
                         self.edit_denied |= edit
                 yield ToolEnded(use, tool.name, rest.get("status") != "success")
+            case {"type": "tool_result", "error": {"type": kind}} if kind in _DENIALS:
+                self.edit_denied = True  # Nothing says that it was harmless.
             case {"type": "result", **result}:
                 self._result(result)
 

@@ -61,9 +61,9 @@ class Transcript(ABC):
 
     def close(self, status: int, output: str, errors: str) -> Failure | None:
         """Judge the call, given its exit status and the ends of its stdout and stderr."""
-        if self.failure or self.answered:
+        if self.failure or (self.answered and status == 0):
             return self.failure
-        return exit_failure(status, errors or output, "gave no result and ")
+        return exit_failure(status, errors or output, "" if self.answered else "gave no result and ")
 
 
 def exit_failure(status: int, last_words: str, lead: str = "") -> Failure:

@@ -37,6 +37,7 @@ class Transcript:
         self._announce_beats = announce_beats
         self._beat_started = time.monotonic()
         self._last_words = ""
+        self._captures = False
 
     def lines(self, event: events.Event) -> list[Line]:
         """Return what there is to say about an event, safe for a terminal."""
@@ -48,7 +49,7 @@ class Transcript:
             case events.RunStart() if event.agent:
                 yield from _terms(event)
             case events.BeatStart():
-                self._beat_started = time.monotonic()
+                self._beat_started, self._captures = time.monotonic(), event.kind == "capture"
                 yield from (Line(f"Answered {question!r}: {answer}") for question, answer in event.answers)
                 if self._announce_beats and event.kind in ("script", "prompt"):
                     yield Line(f"… {self.progress.summary}")
@@ -66,6 +67,9 @@ class Transcript:
     def _landed(self, event: events.Landed) -> Iterator[Line]:
         if event.sketch and event.changes:
             yield Line(f"Taking these changes as the sketch:{_files(event.changes)}")
+        elif self._captures and len(event.changes) > 1:
+            # A stray file can turn a sign-off into a comment.
+            yield Line(f"Taking these changes as your answer:{_files(event.changes)}")
         seconds = time.monotonic() - self._beat_started
         facts = (
             event.changes and _count(len(event.changes), "file"),

@@ -181,3 +181,20 @@ def test_a_cancelled_turn_reports_what_it_spent_and_is_not_charged_twice(stage, 
     anyio.run(interrupt, backend=backend)
     assert stage.activities == [Spent(gtd.Usage(Decimal("0.25")))]
     assert stage.run(Claude(), resume=True).usage.cost == Decimal("0.05")
+
+
+def test_a_result_does_not_excuse_a_failing_exit(stage):
+    stage.expect(result(), then="echo fatal >&2; exit 1")
+    assert stage.run(Claude()).failure[:2] == ("crashed", "the agent exited with status 1:\nfatal")
+
+
+def test_a_version_that_keeps_no_totals_is_charged_for_every_call(stage):
+    for _ in range(2):
+        stage.expect({"type": "system", "subtype": "init", "claude_code_version": "2.1.274"}, result(50))
+    assert stage.run(Claude()).usage == usage(50)
+    assert stage.run(Claude(), resume=True).usage == usage(50)
+
+
+def test_a_denial_counts_even_if_the_result_leaves_it_out(stage):
+    stage.expect({"type": "system", "subtype": "permission_denied", "tool_name": "Write"}, result())
+    assert stage.run(Claude()).edit_denied

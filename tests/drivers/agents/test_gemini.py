@@ -48,3 +48,8 @@ def test_any_test_command_stays_text_in_the_policy(stage):
     stage.expect(SUCCESS, then='cp "${@: -1}" policy')
     stage.run(Gemini(), test_command=command, steering=("it's [odd]",))
     assert command in tomllib.loads((stage.worktree / "policy").read_text())["rule"][0]["commandPrefix"]
+
+
+def test_a_denial_of_an_unknown_tool_counts_as_one_of_an_edit(stage):
+    stage.expect({"type": "tool_result", "tool_id": "t", "error": {"type": "policy_violation"}}, SUCCESS)
+    assert stage.run(Gemini()).edit_denied
