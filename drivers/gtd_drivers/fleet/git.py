@@ -1,14 +1,17 @@
 """Git, for what lies around a process: branches, worktrees and remotes."""
 
 import os
-import subprocess
+import signal
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
+from subprocess import PIPE, Popen, TimeoutExpired
 from typing import NamedTuple
 
 import gtd
 
 HEADS = "refs/heads/"
+TIMEOUT_SECONDS = 600
 
 
 class Git(NamedTuple):
@@ -45,16 +48,26 @@ class Git(NamedTuple):
         return self("commit-tree", "--no-gpg-sign", *(f"-p{parent}" for parent in parents), tree, stdin=text)
 
     def _run(self, args: tuple[str, ...], stdin: str, accept: tuple[int, ...]) -> str:
+        command = next(arg for arg in args if arg[0] != "-" and "=" not in arg)
         # In a session of its own, so that the terminal's Ctrl-C cannot stop it half way.
-        done = subprocess.run(
+        with Popen(
             ["git", *args],
             cwd=self.directory,
             env=self.env,
-            input=os.fsencode(stdin),
-            capture_output=True,
+            stdin=PIPE,
+            stdout=PIPE,
+            stderr=PIPE,
             start_new_session=True,
-        )
-        if done.returncode not in accept:
-            command = next(arg for arg in args if arg[0] != "-" and "=" not in arg)
-            raise gtd.RepositoryError(f"git {command} failed: {done.stderr.decode(errors='replace').strip()}")
-        return os.fsdecode(done.stdout).removesuffix("\n")
+        ) as child:
+            try:
+                output, complaint = child.communicate(os.fsencode(stdin), TIMEOUT_SECONDS)
+            except TimeoutExpired:
+                # The group holds its hooks and transports. Not SIGKILL, which would leave git's lock files.
+                with suppress(ProcessLookupError):
+                    os.killpg(child.pid, signal.SIGTERM)
+                raise gtd.RepositoryError(
+                    f"git {command} did not end within {TIMEOUT_SECONDS} s; look for a hook or a remote that hangs"
+                ) from None
+        if child.returncode not in accept:
+            raise gtd.RepositoryError(f"git {command} failed: {complaint.decode(errors='replace').strip()}")
+        return os.fsdecode(output).removesuffix("\n")
