@@ -24,7 +24,9 @@ def main() -> int:
                 records = Survey(fleet).records(read_jobs(fleet.git).values())
                 print(report.as_json(records) if "--json" in sys.argv else report.as_text(records), flush=True)
                 return 0
-    from gtd_drivers.command import exit_status
+    from gtd_drivers.command import exit_status, load_loop
+
+    load_loop()
     from gtd_drivers.fleet.grammar import app
     from gtd_drivers.options import run_app
 
