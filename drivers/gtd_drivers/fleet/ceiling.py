@@ -9,7 +9,7 @@ import anyio
 
 import gtd
 from gtd_drivers.agents import Activity, Agent, Result, Spent, Task
-from gtd_drivers.journal import total
+from gtd_drivers.agents.usage import add
 from gtd_drivers.outcome import Stop
 
 _SMALLEST_SHARE = Decimal("0.01")
@@ -83,14 +83,14 @@ class Rationed(NamedTuple):
         used = gtd.Usage()
 
         def report(activity: Activity) -> None:
-            task.report(Spent(total(used, activity.usage)) if isinstance(activity, Spent) else activity)
+            task.report(Spent(add(used, activity.usage)) if isinstance(activity, Spent) else activity)
 
         with self.ceiling.tab() as tab:
             while True:
                 share = await self.ceiling.draw(tab)
                 budget = share if task.budget is None else min(share, task.budget - tab.used)
                 result = await self.agent.run(task._replace(budget=budget, report=report))
-                used = total(used, result.usage)
+                used = add(used, result.usage)
                 task.report(Spent(used))
                 self.ceiling.settle(tab, used.cost or Decimal())
                 allowed = task.budget is None or tab.used < task.budget

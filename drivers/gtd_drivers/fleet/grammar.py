@@ -7,9 +7,10 @@ from contextlib import suppress
 from decimal import Decimal
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 import gtd
 from gtd_drivers import options
@@ -41,20 +42,33 @@ def _job_names() -> list[str]:
     return []
 
 
-def _finite(value: float | None) -> float | None:
-    if value is not None and not math.isfinite(value):
-        raise typer.BadParameter(f"{value} is not a number")
-    return value
+def _within(least: float, most: float = math.inf) -> Callable[[float | None], float | None]:
+    """Return a check of an option's range; typer's own lets NaN pass, and puts a formula in the help."""
+
+    def check(value: float | None) -> float | None:
+        if value is not None and not (least <= value <= most and value != math.inf):
+            end = "up" if most == math.inf else f"to {most}"
+            raise typer.BadParameter(f"{value} is not a number from {least} {end}")
+        return value
+
+    return check
 
 
-Names = Annotated[list[str], typer.Argument(metavar="NAME", help="The jobs.", autocompletion=_job_names)]
-Files = Annotated[list[Path] | None, typer.Argument(metavar="SKETCH_FILE", help="One for each new job.")]
+class _Command(TyperCommand):
+    def collect_usage_pieces(self, ctx: Any) -> list[str]:
+        return [piece.replace("{NAME}", "NAME") for piece in super().collect_usage_pieces(ctx)]
+
+
+# Hidden, or the help would list them with their Python types; the usage line still names them.
+Names = Annotated[list[str], typer.Argument(metavar="NAME", hidden=True, autocompletion=_job_names)]
+Files = Annotated[list[Path] | None, typer.Argument(metavar="SKETCH_FILE", hidden=True)]
 Slots = Annotated[
-    int | None, typer.Option("--jobs", "-j", metavar="N", min=1, help="Jobs at a time.", show_default=str(_SLOTS))
+    int | None,
+    typer.Option("--jobs", "-j", metavar="N", callback=_within(1), help=f"Jobs at a time.  [default: {_SLOTS}]"),
 ]
 MaxTotalCost = Annotated[
     float | None,
-    typer.Option("--max-total-cost", metavar="DOLLARS", min=0, callback=_finite, help="Limit for all jobs together."),
+    typer.Option("--max-total-cost", metavar="DOLLARS", callback=_within(0), help="Limit for all jobs together."),
 ]
 Onto = Annotated[
     str | None, typer.Option("--onto", metavar="BRANCH", help="In place of the branch that the job started from.")
@@ -62,10 +76,13 @@ Onto = Annotated[
 _ADDRESS = typer.Option("--temporal", metavar="HOST:PORT", help="The Temporal server.")
 Address = Annotated[str | None, _ADDRESS]
 RemoteName = Annotated[
-    str | None, typer.Option("--remote", metavar="NAME", help="Holds the jobs on Temporal.", show_default="origin")
+    str | None, typer.Option("--remote", metavar="NAME", help="Holds the jobs on Temporal.  [default: origin]")
 ]
 Takeover = Annotated[
-    int, typer.Option("--takeover-after", metavar="SECONDS", min=2, max=86400, help="When a silent worker is lost.")
+    int,
+    typer.Option(
+        "--takeover-after", metavar="SECONDS", callback=_within(2, 86400), help="When a silent worker is lost."
+    ),
 ]
 
 app = typer.Typer(
@@ -110,7 +127,7 @@ def run(
     remote: RemoteName = None,
     takeover: Takeover = 30,
 ) -> int:
-    """Make a job of each file, and drive all jobs until they rest.
+    """Make a job of each sketch file, and drive all jobs until they rest.
 
     Exits 0 when all are done or at a gate, 1 if any has failed, stalled or reached a limit, and 128 + n after a signal.
     """
@@ -143,20 +160,20 @@ def status(
     """Show where every job stands."""
 
     async def show() -> int:
-        records = await Roster(_fleet(), address, remote).records()
-        print(report.as_json(records) if as_json else report.as_text(records))
+        roster = Roster(_fleet(), address, remote)
+        print(report.as_json(await roster.records()) if as_json else await roster.as_text())
         return 0
 
     return _complete(show)
 
 
-@app.command(epilog=_examples("pause export login"))
+@app.command(cls=_Command, epilog=_examples("pause export login"))
 def pause(names: Names, address: Address = None, remote: RemoteName = None) -> int:
     """Hold jobs after their beat; the run waits for them."""
     return _each(Roster(_fleet(), address, remote), names, partial(Roster.hold, status="paused"))
 
 
-@app.command(epilog=_examples("stop export", "stop --now export    # its agent hangs"))
+@app.command(cls=_Command, epilog=_examples("stop export", "stop --now export    # its agent hangs"))
 def stop(
     names: Names,
     now: Annotated[bool, typer.Option("--now", help="End the beat too; its edits stay in the worktree.")] = False,
@@ -167,7 +184,9 @@ def stop(
     return _each(Roster(_fleet(), address, remote), names, partial(Roster.hold, status="stopped", now=now))
 
 
-@app.command(epilog=_examples("resume export", "resume --accept export    # go on from its gate as it stands"))
+@app.command(
+    cls=_Command, epilog=_examples("resume export", "resume --accept export    # go on from its gate as it stands")
+)
 def resume(
     names: Names, accept: options.AcceptOption = False, address: Address = None, remote: RemoteName = None
 ) -> int:
@@ -175,13 +194,13 @@ def resume(
     return _each(Roster(_fleet(), address, remote), names, partial(Roster.resume, accept=accept))
 
 
-@app.command(epilog=_examples("rebase export", "rebase --onto release export"))
+@app.command(cls=_Command, epilog=_examples("rebase export", "rebase --onto release export"))
 def rebase(names: Names, onto: Onto = None) -> int:
     """Move jobs onto the tip of the branch that they started from."""
     return _each(Roster(_fleet()), names, partial(Roster.rebase, onto=onto))
 
 
-@app.command(epilog=_examples("merge export login"))
+@app.command(cls=_Command, epilog=_examples("merge export login"))
 def merge(
     names: Names,
     onto: Onto = None,
@@ -194,7 +213,7 @@ def merge(
     return _each(Roster(_fleet(), address, remote), names, partial(Roster.merge, onto=onto, terms=terms))
 
 
-@app.command(epilog=_examples("remove export", "remove --force dead-end"))
+@app.command(cls=_Command, epilog=_examples("remove export", "remove --force dead-end"))
 def remove(
     names: Names,
     force: Annotated[bool, typer.Option("--force", help="Even if running, unmerged or uncommitted.")] = False,

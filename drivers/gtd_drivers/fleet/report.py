@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from gtd_drivers.fleet.status import QUEUED, Record, total_cost
 
@@ -15,14 +15,14 @@ def as_json(records: Sequence[Record]) -> str:
     return json.dumps(document, separators=(",", ":"))
 
 
-def as_text(records: Sequence[Record]) -> str:
-    """Return a table, its totals, and what a person can do next."""
+def as_text(records: Sequence[Record], far: Collection[str] = ()) -> str:
+    """Return a table, its totals, and what a person can do next; `far` names the jobs that are on Temporal."""
     if not records:
         return "There are no jobs. Make some with `gtd-fleet run SKETCH_FILE...`."
     rows = [HEADINGS, *map(cells, records)]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     table = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
-    return "\n".join([*table, "", summary(records), *_troubles(records), *_advice(records)])
+    return "\n".join([*table, "", summary(records), *_troubles(records), *_advice(records, far)])
 
 
 def cells(record: Record) -> tuple[str, ...]:
@@ -43,16 +43,27 @@ def summary(records: Sequence[Record]) -> str:
 def _troubles(records: Sequence[Record]) -> Iterator[str]:
     for record in records:
         if record.status in ("blocked", "error") and record.reason != "gate" and record.message:
-            lead = record.message.partition("\n")[0][:_MAX_LEAD]
-            yield f"{record.name}: {lead if lead.isprintable() else ascii(lead)}"
+            yield f"{record.name}: {_lead(record.message)}"
 
 
-def _advice(records: Sequence[Record]) -> Iterator[str]:
+def _lead(message: str) -> str:
+    """Return a message's first line, or, if that only announces the cause, as much of the whole as fits one line."""
+    first = message.partition("\n")[0].rstrip()
+    lead = " ".join((message if first.endswith(":") else first).split())
+    if len(lead) > _MAX_LEAD:
+        lead = f"{lead[:_MAX_LEAD]}…"
+    return lead if lead.isprintable() else ascii(lead)
+
+
+def _advice(records: Sequence[Record], far: Collection[str]) -> Iterator[str]:
     for folder in sorted({os.path.dirname(record.worktree) for record in records if record.worktree}):
         yield f"Worktrees are in {folder}"
     statuses = {record.status for record in records}
-    if any(record.reason == "gate" for record in records):
-        yield "At a gate, `gtd next` on the job's branch says what it asks. Answer, then `gtd-fleet run`."
+    gates = {record.name for record in records if record.reason == "gate"}
+    if gates.difference(far):
+        yield "At a gate, `gtd next` in the job's worktree says what it asks. Answer there, then `gtd-fleet run`."
+    if gates.intersection(far):
+        yield "At a gate on Temporal, land your answer on the job's branch and push, then `gtd-fleet resume NAME`."
     if statuses & {"paused", "stopped"}:
         yield "To go on: `gtd-fleet resume NAME` if you paused or stopped it, and `gtd-fleet run`."
     if "done" in statuses:

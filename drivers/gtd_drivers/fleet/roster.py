@@ -5,7 +5,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 import gtd
-from gtd_drivers.fleet import controls, temporal
+from gtd_drivers.fleet import controls, report, temporal
 from gtd_drivers.fleet.desk import Hold
 from gtd_drivers.fleet.driver import Terms
 from gtd_drivers.fleet.jobs import Job, named, read_jobs
@@ -46,6 +46,10 @@ class Roster:
         if far := [job for job in (await self._far()).values() if job.name not in self._own]:
             records += await (await self.server()).records(far)
         return sorted(records, key=lambda record: record.name)
+
+    async def as_text(self) -> str:
+        records = await self.records()
+        return report.as_text(records, far={record.name for record in records} - self._own.keys())
 
     async def each(self, names: Sequence[str], act: Callable[[Job], Awaitable[str]]) -> int:
         """Act on every named job, whatever becomes of the others, and return the exit status."""

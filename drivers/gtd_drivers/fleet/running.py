@@ -53,7 +53,7 @@ async def run_there(
     with audience(roster.fleet.env, types) as view:
         outcomes = await hand_over(server, briefs, order, view, accept=accept)
     if types is None:
-        print(f"\n{report.as_text(await roster.records())}")
+        print(f"\n{await roster.as_text()}")
     return _exit_status(outcomes, types)
 
 

@@ -41,6 +41,9 @@ def test_a_mistake_in_any_sketch_or_option_makes_no_job(fleet, repo, home):
         "--entry=nowhere": "nowhere",
         "--agent=nobody": "nobody",
         "--max-total-cost=inf": "not a number",
+        "--max-total-cost=nan": "not a number",
+        "--jobs=0": "not a number from 1 up",
+        "--takeover-after=86401": "not a number from 2 to 86400",
     }
     for argument, cause in mistakes.items():
         assert cause in fleet.run(argument, good=":", status=1).stderr
@@ -53,8 +56,10 @@ def test_outside_a_repository_there_is_a_message(fleet, home):
 
 
 @pytest.mark.parametrize("command", [[], *([info.callback.__name__] for info in app.registered_commands)])
-def test_every_help_has_an_example(command):
-    assert " ".join(["  gtd-fleet", *command]) in CliRunner().invoke(app, [*command, "--help"]).output
+def test_every_help_has_an_example_and_no_types_or_formulas(command):
+    text = CliRunner().invoke(app, [*command, "--help"]).output
+    assert " ".join(["  gtd-fleet", *command]) in text
+    assert not set(text) & set("<>{}")
 
 
 def test_version_and_completion_of_job_names(fleet):

@@ -1,0 +1,24 @@
+import pytest
+
+from gtd_drivers.fleet.report import as_text
+from gtd_drivers.fleet.status import Record
+
+
+@pytest.mark.parametrize(
+    ("message", "line"),
+    [
+        ("It broke.\nRun again.", "It broke."),
+        ("The landing failed:\n\n\tfatal: no space\r\nRun again.", "The landing failed: fatal: no space Run again."),
+        ("No:\n" + "x" * 300, "No: " + "x" * 196 + "…"),
+        ("No:\n\x1b[2J", r"'No: \x1b[2J'"),
+    ],
+)
+def test_a_jobs_trouble_is_one_line_that_names_the_cause(message, line):
+    record = Record("job", "gtd/job", "/jobs/job", "error", reason="error", message=message)
+    assert f"job: {line}" in as_text([record]).splitlines()
+
+
+@pytest.mark.parametrize("local", [True, False])
+def test_only_a_job_on_temporal_is_answered_on_its_branch(local):
+    text = as_text([Record("job", "gtd/job", "/jobs/job", "blocked", reason="gate")], far=[] if local else ["job"])
+    assert ("in the job's worktree" in text, "on the job's branch" in text) == (local, not local)
