@@ -1,10 +1,9 @@
 """The ways gtd can fail, split by what has to change for it to succeed."""
 
 from collections.abc import Iterable
-from typing import Literal
+from typing import Literal, get_args
 
-RefusalCode = Literal[
-    # The pending changes are not what the state asks for: whoever made them can mend them.
+Mendable = Literal[
     "unmatched-changes",
     "unanswered-questions",
     "unfinished-review",
@@ -13,18 +12,22 @@ RefusalCode = Literal[
     "code-changed",
     "no-follow-up",
     "empty-message",
-    # Only a person can settle these.
-    "secret",
-    "ignored",
-    "unfinished-operation",
-    "interrupted",
-    "disturbed-window",
-    "unknown-state",
-    "under-way",
-    "bad-review-base",
-    "cannot-restore",
-    "cannot-resume",
 ]
+RefusalCode = (
+    Mendable
+    | Literal[
+        "secret",
+        "ignored",
+        "unfinished-operation",
+        "interrupted",
+        "disturbed-window",
+        "unknown-state",
+        "under-way",
+        "bad-review-base",
+        "cannot-restore",
+        "cannot-resume",
+    ]
+)
 
 
 class GtdError(Exception):
@@ -55,3 +58,8 @@ class Refusal(GtdError):
         super().__init__(message, hint)
         self.code = code
         self.paths = tuple(paths)
+
+    @property
+    def mendable(self) -> bool:
+        """Whether only the pending changes are at fault, so that their author can mend them; else it takes a person."""
+        return self.code in get_args(Mendable)

@@ -1,14 +1,9 @@
 """The one way that a driver runs a child process, so that neither it nor its descendants outlive their owner."""
 
-import hashlib
 import math
 import os
-import shlex
-import shutil
 import signal
 import subprocess
-import sys
-import sysconfig
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
@@ -20,12 +15,11 @@ import anyio.lowlevel
 from anyio.abc import ByteReceiveStream, Process, TaskGroup
 
 import gtd
+from gtd_drivers.environment import worktree_marker
 from gtd_drivers.family import Family
 
 GRACE_SECONDS = 3.0
 MAX_LINE_BYTES = 64 * 1024 * 1024
-# These would point a child's git at another repository than its working directory.
-GIT_LOCATIONS = frozenset({"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"})
 
 Sink = Callable[[bytes], object]
 
@@ -235,42 +229,15 @@ class _Running:
             await self._family.end(self._child.grace)
 
 
-def child_env(env: Mapping[str, str], worktree: Path, git_dir: Path) -> dict[str, str]:
-    """Return the environment for every child that a driver runs in this worktree."""
-    # A child that sees herdr's variables would take the pane over from us.
-    kept = {name: value for name, value in env.items() if name not in GIT_LOCATIONS and not name.startswith("HERDR_")}
-    path = _path_to_this_gtd(env.get("PATH", os.defpath), git_dir)
-    return kept | {"PWD": str(worktree), "PATH": path, _worktree_marker(git_dir): "1"}
-
-
 @asynccontextmanager
 async def sole_parent(git_dir: Path, grace: float = GRACE_SECONDS) -> AsyncIterator[None]:
     """End what a killed driver left running in this worktree; enter it with the worktree's lock held."""
     # The file outlasts only a driver that had no chance to tidy up, which spares all others the search.
     running = git_dir / "gtd-loop.running"
     if running.exists():
-        await Family(_worktree_marker(git_dir)).end(grace)
+        await Family(worktree_marker(git_dir)).end(grace)
     running.touch()
     try:
         yield
     finally:
         running.unlink(missing_ok=True)
-
-
-def _worktree_marker(git_dir: Path) -> str:
-    return f"GTD_WORKTREE_{hashlib.sha256(bytes(git_dir.resolve())).hexdigest()[:16]}"
-
-
-def _path_to_this_gtd(path: str, git_dir: Path) -> str:
-    found = shutil.which("gtd", path=path)
-    if found and Path(found).resolve() == Path(sysconfig.get_path("scripts"), "gtd").resolve():
-        return path
-    # A directory of its own: putting our virtual environment on PATH would shadow the project's python and pytest.
-    launcher = git_dir / "gtd-bin" / "gtd"
-    program = "import sys; from gtd.cli import main; sys.argv[0] = 'gtd'; sys.exit(main())"
-    script = os.fsencode(f'#!/bin/sh\nexec {shlex.join([sys.executable, "-P", "-c", program])} "$@"\n')
-    if not (launcher.is_file() and launcher.read_bytes() == script):
-        launcher.parent.mkdir(exist_ok=True)
-        launcher.write_bytes(script)
-    launcher.chmod(0o755)
-    return f"{launcher.parent}{os.pathsep}{path}"

@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 import gtd
+from gtd_drivers.agents.usage import add
 from gtd_drivers.events import Listener
-from gtd_drivers.journal import Journal, total
+from gtd_drivers.journal import Journal
 from gtd_drivers.log import Log
 from gtd_drivers.masking import Secrets
 from gtd_drivers.outcome import Stop
@@ -26,7 +27,7 @@ class Context(NamedTuple):
 
     def cost(self, position: gtd.Position) -> Decimal | None:
         """Return what the process has cost, with the turns that have not landed."""
-        return total(gtd.Usage(position.cost), self.journal.notes.spent).cost
+        return add(gtd.Usage(position.cost), self.journal.notes.spent).cost
 
     @property
     def see_log(self) -> str:

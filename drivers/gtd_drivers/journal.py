@@ -66,18 +66,6 @@ class Journal:
         return changed
 
 
-def total(*usages: gtd.Usage) -> gtd.Usage:
-    """Add up what is known, under the last model named."""
-    costs = [usage.cost for usage in usages if usage.cost is not None]
-    tokens = [usage.tokens for usage in usages if usage.tokens is not None]
-    models = [usage.model for usage in usages if usage.model and (usage.cost is not None or usage.tokens)]
-    return gtd.Usage(
-        sum(costs, Decimal()) if costs else None,
-        gtd.Tokens(*map(sum, zip(*tokens, strict=True))) if tokens else None,
-        models[-1] if models else None,
-    )
-
-
 def _digest(path: Path) -> str:
     try:
         if not path.is_file():

@@ -11,8 +11,9 @@ import anyio
 import gtd
 from gtd_drivers import agents, settings
 from gtd_drivers.answers import Answers
-from gtd_drivers.children import GIT_LOCATIONS, child_env, sole_parent
+from gtd_drivers.children import sole_parent
 from gtd_drivers.context import Context, require_own_config
+from gtd_drivers.environment import GIT_LOCATIONS, child_env
 from gtd_drivers.events import RunStart
 from gtd_drivers.journal import Journal
 from gtd_drivers.lock import locked

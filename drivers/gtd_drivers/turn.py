@@ -9,25 +9,13 @@ import anyio
 import gtd
 from gtd_drivers import events, landing
 from gtd_drivers.agents import Activity, Agent, Failure, Result, Said, Spent, Task, ToolEnded, ToolStarted
+from gtd_drivers.agents.usage import add
 from gtd_drivers.context import Context, moved_stop, require_own_config, steering_paths
-from gtd_drivers.journal import total
 from gtd_drivers.outcome import Stop
 from gtd_drivers.retries import with_retries
 from gtd_drivers.worktree import head_at
 
 MENDS = 3
-_MENDABLE_REFUSALS = frozenset(
-    {
-        "unmatched-changes",
-        "unanswered-questions",
-        "unfinished-review",
-        "no-progress",
-        "not-reverted",
-        "code-changed",
-        "no-follow-up",
-        "empty-message",
-    }
-)
 _MEND_PROMPT = """\
 Your work could not be recorded:
 
@@ -80,7 +68,7 @@ class Turn:
     def _may_mend(self, refusal: gtd.Refusal) -> bool:
         # What was pending before the agent began may be a person's, and to mend it would be to undo it.
         theirs = {change.path for change in self._position.changes} - {self._position.file}
-        return refusal.code in _MENDABLE_REFUSALS and theirs.isdisjoint(refusal.paths)
+        return refusal.mendable and theirs.isdisjoint(refusal.paths)
 
     async def _mend(self, cause: str, complaint: str) -> None:
         if self._mends == MENDS:
@@ -182,8 +170,8 @@ class Turn:
     def _charge(self, usage: gtd.Usage) -> None:
         # Written down at once, so that not even killing the driver gives the money back.
         if usage.cost is not None or usage.tokens:
-            self._usage = total(usage)
-            self._context.journal.note(spent=total(self._spent_before, usage), spent_at=self._position.tip)
+            self._usage = usage
+            self._context.journal.note(spent=add(self._spent_before, usage), spent_at=self._position.tip)
 
     def _require_turns_left(self) -> None:
         taken, allowed = self._position.agent_turns, self._context.settings.max_turns

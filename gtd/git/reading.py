@@ -26,7 +26,7 @@ _OPERATIONS = {
 
 
 class Reading:
-    """Knows HEAD at once; git works on the status meanwhile, until `snapshot` asks for it."""
+    """Knows HEAD at once; git works on the status and the history meanwhile, until they are asked for."""
 
     def __init__(self, place: Place, git: Git, store: Store, stack: ExitStack) -> None:
         self._place = place
@@ -35,6 +35,7 @@ class Reading:
         self._store = store
         self._pending = Pending(place, git, store, stack)
         self.head = read_head(store, self.reflog)
+        self._started = {self.head.tip: store.commits(self.head.tip)}
 
     def snapshot(self) -> Snapshot:
         git_dir = self._place.git_dir
@@ -52,7 +53,7 @@ class Reading:
         return [path for path in paths if not os.path.lexists(self._place.root / path)]
 
     def commits(self, tip: str) -> Iterator[Commit]:
-        return self._store.commits(tip)
+        return self._started.pop(tip, None) or self._store.commits(tip)
 
     def ref(self, name: str) -> str | None:
         return self._store.ref(name)

@@ -15,7 +15,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import gtd
-from gtd_drivers.children import CannotStart, Child, Lines, Tail, child_env, run_child, sole_parent
+from gtd_drivers.children import CannotStart, Child, Lines, Tail, run_child, sole_parent
+from gtd_drivers.environment import child_env
 from tests.drivers.agents.processes import alive, until
 from tests.support.repo import write_executable
 
@@ -239,6 +240,7 @@ def test_the_next_driver_ends_what_a_killed_one_left_in_its_worktree_alone(tmp_p
     program = """
 import anyio, os, pathlib, sys
 from gtd_drivers.children import *
+from gtd_drivers.environment import child_env
 async def main(here=pathlib.Path.cwd()):
     async with sole_parent(here):
         await run_child(Child(["bash", "-c", sys.argv[1]], here, child_env(os.environ, here, here)), print)

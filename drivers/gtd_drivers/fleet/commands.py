@@ -9,7 +9,8 @@ from typing import NamedTuple
 import anyio
 
 import gtd
-from gtd_drivers.children import Child, Tail, child_env, tee
+from gtd_drivers.children import Child, Tail, tee
+from gtd_drivers.environment import child_env
 from gtd_drivers.fleet.desk import Desk
 from gtd_drivers.fleet.place import Fleet
 from gtd_drivers.fleet.worktrees import NEEDS_SETUP

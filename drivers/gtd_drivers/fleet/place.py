@@ -6,14 +6,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 import gtd
+from gtd_drivers.environment import GIT_LOCATIONS
 from gtd_drivers.fleet.git import Git
 
 SERVER_KEY = "gtd.fleet.temporal"
 REMOTE_KEY = "gtd.fleet.remote"
 _SUFFIX = ".gtd-fleet"
 _FOLDER_KEY = "gtd.fleet.folder"
-# Inherited, these would turn git in a job's worktree upon the person's own.
-_GIT_LOCATIONS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 
 
 class Fleet(NamedTuple):
@@ -28,7 +27,7 @@ class Fleet(NamedTuple):
     @classmethod
     def find(cls, path: Path, env: Mapping[str, str]) -> "Fleet":
         """Return the fleet of the repository around `path`, which may also lie in a job's worktree."""
-        env = {name: value for name, value in env.items() if name not in _GIT_LOCATIONS}
+        env = {name: value for name, value in env.items() if name not in GIT_LOCATIONS}
         root, common_dir = _locate(Git(path, env))
         listed = Git(root, env).find("config", "-z", "--type=path", "--get-regexp", r"^gtd\.fleet\.") or ""
         settings = {key: value for key, _, value in (entry.partition("\n") for entry in listed.split("\0"))}

@@ -2,7 +2,8 @@
 
 import anyio
 
-from gtd_drivers.children import Child, child_env, run_child
+from gtd_drivers.children import Child, run_child
+from gtd_drivers.environment import child_env
 from gtd_drivers.fleet.jobs import OWN, read_brief, write_brief
 from gtd_drivers.fleet.replay import Taken, replayed
 

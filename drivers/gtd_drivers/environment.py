@@ -1,0 +1,41 @@
+"""The environment that a driver's children run in."""
+
+import hashlib
+import os
+import shlex
+import shutil
+import sys
+import sysconfig
+from collections.abc import Mapping
+from pathlib import Path
+
+# These would point a child's git at another repository than its working directory.
+GIT_LOCATIONS = frozenset({"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"})
+
+
+def child_env(env: Mapping[str, str], worktree: Path, git_dir: Path) -> dict[str, str]:
+    """Return the environment for every child that a driver runs in this worktree."""
+    # A child that sees herdr's variables would take the pane over from us.
+    kept = {name: value for name, value in env.items() if name not in GIT_LOCATIONS and not name.startswith("HERDR_")}
+    path = _path_to_this_gtd(env.get("PATH", os.defpath), git_dir)
+    return kept | {"PWD": str(worktree), "PATH": path, worktree_marker(git_dir): "1"}
+
+
+def worktree_marker(git_dir: Path) -> str:
+    """Return the variable by which the children of any driver in this worktree are known."""
+    return f"GTD_WORKTREE_{hashlib.sha256(bytes(git_dir.resolve())).hexdigest()[:16]}"
+
+
+def _path_to_this_gtd(path: str, git_dir: Path) -> str:
+    found = shutil.which("gtd", path=path)
+    if found and Path(found).resolve() == Path(sysconfig.get_path("scripts"), "gtd").resolve():
+        return path
+    # A directory of its own: putting our virtual environment on PATH would shadow the project's python and pytest.
+    launcher = git_dir / "gtd-bin" / "gtd"
+    program = "import sys; from gtd.cli import main; sys.argv[0] = 'gtd'; sys.exit(main())"
+    script = os.fsencode(f'#!/bin/sh\nexec {shlex.join([sys.executable, "-P", "-c", program])} "$@"\n')
+    if not (launcher.is_file() and launcher.read_bytes() == script):
+        launcher.parent.mkdir(exist_ok=True)
+        launcher.write_bytes(script)
+    launcher.chmod(0o755)
+    return f"{launcher.parent}{os.pathsep}{path}"
