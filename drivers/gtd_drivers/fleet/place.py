@@ -11,7 +11,7 @@ from gtd_drivers.fleet.git import Git
 
 SERVER_KEY = "gtd.fleet.temporal"
 REMOTE_KEY = "gtd.fleet.remote"
-_SUFFIX = ".gtd-fleet"
+SUFFIX = ".gtd-fleet"
 _FOLDER_KEY = "gtd.fleet.folder"
 
 
@@ -33,7 +33,7 @@ class Fleet(NamedTuple):
         settings = {key: value for key, _, value in (entry.partition("\n") for entry in listed.split("\0"))}
         main = common_dir.parent if common_dir.name == ".git" else root
         # Beside the checkout, the same outer config files have a say. Under .git, agents and test runners balk.
-        folder = (main / settings.get(_FOLDER_KEY, f"../{main.name}{_SUFFIX}")).resolve()
+        folder = (main / settings.get(_FOLDER_KEY, f"../{main.name}{SUFFIX}")).resolve()
         if root.is_relative_to(folder):
             root = folder.with_suffix("") if main == root else main
         return cls(Git(root, env), common_dir, folder, settings)

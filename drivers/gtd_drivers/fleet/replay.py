@@ -95,9 +95,8 @@ class Taken(NamedTuple):
 async def taken(fleet: Fleet, name: str, say: Callable[[str], object]) -> AsyncIterator[Taken]:
     """Have a job to oneself, from the end of the beat that it may be in."""
     async with borrowed(fleet, name, lambda: say("Waiting for its beat to end.")):
-        job, path = read_job(fleet.git, name), fleet.worktree(name)
-        if not (git_dir := worktrees.usable_git_dir(fleet, path)):
-            await worktrees.clear_away(fleet, path, say)
+        job = read_job(fleet.git, name)
+        git_dir = await worktrees.recover(fleet, fleet.worktree(name), say)
         async with worktrees.vacated(git_dir):
             yield Taken(fleet, job, Survey(fleet).at_rest(job), git_dir)
 

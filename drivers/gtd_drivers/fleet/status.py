@@ -59,7 +59,8 @@ class Survey:
 
     def _resting(self, job: Job, found: Record | None) -> Record:
         if found and found.tip == job.tip and found.status != "running":
-            return found
+            # The repository may have been moved since.
+            return found._replace(worktree=found.worktree and str(self._fleet.worktree(job.name)))
         record = self.derived(job)
         # Only a driver knows of money that no landing records.
         return record._replace(cost=found.cost) if found and (found.cost or 0) > (record.cost or 0) else record

@@ -1,6 +1,7 @@
 """A job's worktree: made, found again, rebuilt from the branch, and given up."""
 
 import os
+import shutil
 import time
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
@@ -13,7 +14,7 @@ from gtd_drivers.children import sole_parent
 from gtd_drivers.fleet.git import HEADS
 from gtd_drivers.fleet.jobs import Job
 from gtd_drivers.fleet.locks import repository_lock
-from gtd_drivers.fleet.place import Fleet
+from gtd_drivers.fleet.place import SUFFIX, Fleet
 from gtd_drivers.lock import locked
 
 NEEDS_SETUP = "gtd-fleet.needs-setup"
@@ -26,17 +27,13 @@ _DETACHED_FROM = ("rebase-merge/head-name", "rebase-apply/head-name", "BISECT_ST
 
 def git_dir_of(fleet: Fleet, path: Path) -> Path | None:
     """Return the git dir that the repository keeps for a worktree, even if the folder is gone."""
-    for pointer in fleet.common_dir.glob("worktrees/*/gitdir"):
-        if os.path.normpath(pointer.parent / _text(pointer)) == str(path / ".git"):
-            return pointer.parent
-    return None
+    return next((git_dir for git_dir, place in _registered(fleet) if place == path), None)
 
 
 def usable_git_dir(fleet: Fleet, path: Path) -> Path | None:
     """Return the git dir of the worktree at `path`, if there is a whole one."""
-    if not (pointer := _text(path / ".git")):
+    if not (git_dir := _named_git_dir(path)):
         return None
-    git_dir = (path / pointer.removeprefix("gitdir: ")).resolve()
     whole = git_dir.is_relative_to(fleet.common_dir) and git_dir.is_dir() and _text(git_dir / "locked") != _UNFINISHED
     return git_dir if whole else None
 
@@ -55,13 +52,53 @@ async def vacated(git_dir: Path | None) -> AsyncIterator[None]:
 async def ensure(fleet: Fleet, job: Job, say: Callable[[str], object]) -> Path:
     """Return the git dir of a job's worktree, which is first made from the branch if there is no whole one."""
     path = fleet.worktree(job.name)
-    if git_dir := usable_git_dir(fleet, path):
-        return git_dir
-    await clear_away(fleet, path, say)
-    return await anyio.to_thread.run_sync(add, fleet, path, job.branch)
+    return await recover(fleet, path, say) or await anyio.to_thread.run_sync(add, fleet, path, job.branch)
 
 
-async def clear_away(fleet: Fleet, path: Path, say: Callable[[str], object]) -> None:
+async def recover(fleet: Fleet, path: Path, say: Callable[[str], object]) -> Path | None:
+    """Return the git dir of the worktree that belongs at `path`, or else make room for a new one."""
+    if not usable_git_dir(fleet, path):
+        await _follow_move(fleet, path)
+    if not (git_dir := usable_git_dir(fleet, path)):
+        await _clear_away(fleet, path, say)
+    return git_dir
+
+
+async def _follow_move(fleet: Fleet, path: Path) -> None:
+    """Connect a worktree again, edits and all, after the repository was moved or renamed."""
+    for git_dir, old, folder in list(_adrift(fleet, path)):
+        if folder:
+            async with vacated(git_dir):
+                await anyio.to_thread.run_sync(_connect, fleet, git_dir, folder, path)
+        else:
+            await discard(fleet, old)
+
+
+def _adrift(fleet: Fleet, path: Path) -> Iterator[tuple[Path, Path, Path | None]]:
+    """Yield the git dir, the former place and the folder, if any, of a worktree that a move has cut off."""
+    for git_dir, old in _registered(fleet):
+        if old != path and not (old.match(f"*{SUFFIX}/{path.parent.name}/*") and old.name == path.name):
+            continue
+        folder = path if path.exists() else old
+        # A folder whose git dir is still there is not ours to take: this repository may be a copy.
+        if (named := _named_git_dir(folder)) and not named.exists():
+            yield git_dir, old, folder
+        elif old != path and not old.exists():
+            yield git_dir, old, None
+
+
+def _connect(fleet: Fleet, git_dir: Path, folder: Path, path: Path) -> None:
+    # Not `git worktree repair`, which also writes to every other worktree.
+    with repository_lock(fleet):
+        if folder != path:
+            fleet.make_folder()
+            path.parent.mkdir(exist_ok=True)
+            shutil.move(folder, path)
+        (git_dir / "gitdir").write_bytes(os.fsencode(f"{path / '.git'}\n"))
+        (path / ".git").write_bytes(os.fsencode(f"gitdir: {git_dir}\n"))
+
+
+async def _clear_away(fleet: Fleet, path: Path, say: Callable[[str], object]) -> None:
     """Have git forget a broken worktree. Its files are kept, as nothing tells which of them are a person's."""
     git_dir = git_dir_of(fleet, path)
     async with vacated(git_dir):
@@ -127,6 +164,17 @@ def position_of(engine: gtd.Engine, job: Job) -> gtd.Position:
         hint = f"Go back to the branch there, with `git switch {job.branch}`."
         raise gtd.RepositoryError(f"{engine.root} is not on the branch {job.branch}", hint)
     return position
+
+
+def _registered(fleet: Fleet) -> Iterator[tuple[Path, Path]]:
+    """Yield the git dir of each linked worktree, and where git expects its folder."""
+    for pointer in fleet.common_dir.glob("worktrees/*/gitdir"):
+        yield pointer.parent, Path(os.path.normpath(pointer.parent / _text(pointer))).parent
+
+
+def _named_git_dir(path: Path) -> Path | None:
+    pointer = _text(path / ".git")
+    return (path / pointer.removeprefix("gitdir: ")).resolve() if pointer else None
 
 
 def _move_aside(path: Path) -> Path | None:

@@ -146,6 +146,29 @@ def test_a_folder_that_git_has_forgotten_is_kept_and_never_landed(fleet, repo):
     assert (Repo(repo.path / kept, repo.env).read("mine.txt"), fleet.tip("job")) == ("Mine.\n", tip)
 
 
+@pytest.mark.parametrize("folder", ["moved too", "left behind", "deleted"])
+def test_jobs_follow_a_repository_that_is_moved(fleet, repo, home, folder):
+    fleet.run(job=ASK)
+    fleet.worktree("job").write({"answer.txt": "Yes.\n"})
+    old, moved = fleet.worktree("job").path.parents[1], repo.path.rename(home / "moved")
+    if folder == "moved too":
+        old.rename(home / "moved.gtd-fleet")
+    elif folder == "deleted":
+        shutil.rmtree(old)
+    fleet("run", "--accept", cwd=moved)
+    job = fleet.jobs(cwd=moved)["job"]
+    assert (job["status"], job["worktree"]) == ("done", str(home / "moved.gtd-fleet/worktrees/job"))
+    assert ("answer.txt" in Repo(moved, repo.env).git("ls-tree", "gtd/job")) == (folder != "deleted")
+    assert str(old) not in Repo(moved, repo.env).git("worktree", "list")
+
+
+def test_a_copy_of_the_repository_leaves_the_first_ones_worktrees_alone(fleet, repo, home):
+    fleet.run(job=ASK)
+    fleet("run", "--accept", cwd=shutil.copytree(repo.path, home / "copy"), status=1)
+    fleet.run("--accept")
+    assert fleet.statuses() == {"job": "done"}
+
+
 def test_a_worktree_whose_checkout_was_cut_short_is_made_again(fleet, repo):
     hook = repo.install_hook("post-checkout", "rm a.txt; exit 1")
     fleet.run(job=":", status=1)
