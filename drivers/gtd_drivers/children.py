@@ -174,7 +174,8 @@ class _Running:
                 start_new_session=True,
             )
         except (OSError, ValueError) as error:
-            raise CannotStart(f"cannot start {child.argv[0]}: {error}") from error
+            cause = f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and error.filename else error
+            raise CannotStart(f"cannot start {child.argv[0]}: {cause}") from error
         self._family.session = self._process.pid
 
     async def _feed(self, scope: anyio.CancelScope) -> None:

@@ -96,8 +96,10 @@ def until_signalled(work: Callable[[], Awaitable[int]], on_signal: Callable[[], 
     return _SIGNALLED + received[0] if received else status
 
 
-def exit_status(name: str, command: Callable[[], int], listeners: Sequence[events.Listener] = ()) -> int:
-    """Run a command and return its exit status; a mistake is reported in one message, with status 1."""
+def exit_status(
+    name: str, command: Callable[[], int], listeners: Sequence[events.Listener] = (), **more: object
+) -> int:
+    """Run a command and return its exit status; a mistake is status 1 and a message, or events with `more` fields."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
@@ -106,7 +108,8 @@ def exit_status(name: str, command: Callable[[], int], listeners: Sequence[event
     except KeyboardInterrupt:
         status = _SIGNALLED + signal.SIGINT
     except (gtd.GtdError, OSError) as error:
-        status = _complain(name, str(error), listeners)
+        printer = [json_view(events.TYPES.values(), **more)] if "--headless" in sys.argv else []
+        status = _complain(name, str(error), (*listeners, *printer))
     for stream in (sys.stdout, sys.stderr):
         try:
             stream.flush()
@@ -123,8 +126,6 @@ def completion_variable(name: str) -> str:
 
 
 def _complain(name: str, message: str, listeners: Sequence[events.Listener]) -> int:
-    if "--headless" in sys.argv:
-        listeners = (*listeners, json_view(events.TYPES.values()))
     with suppress(OSError):
         for event in (events.Error(None, message), events.RunEnd("error", message)):
             for listener in listeners:

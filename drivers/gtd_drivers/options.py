@@ -44,8 +44,8 @@ AgentOption = Annotated[
     typer.Option(
         "--agent",
         metavar="NAME",
-        help=f"{', '.join(_AGENTS)}, or one under loop.agents.",
-        show_default="bash if GTD_LOOP_AGENT_CMD is set, else the first installed",
+        help=f"{', '.join(_AGENTS)}, or one under loop.agents. "
+        "Default: bash if GTD_LOOP_AGENT_CMD is set, else the first installed.",
         autocompletion=lambda: list(_AGENTS),
     ),
 ]
@@ -55,22 +55,21 @@ PermissionsOption = Annotated[
         "--permissions",
         metavar="|".join(get_args(Permissions)),
         case_sensitive=False,
-        help="edit: change files, read git and run the tests. full: anything.",
-        show_default=_DEFAULT.permissions,
+        help=f"edit: change files, read git and run the tests. full: anything. Default: {_DEFAULT.permissions}.",
     ),
 ]
 MaxCostOption = Annotated[
     float | None,
-    typer.Option("--max-cost", metavar="DOLLARS", help="Limit for a process.", show_default=str(_DEFAULT.max_cost)),
+    typer.Option("--max-cost", metavar="DOLLARS", help=f"Limit for a process. Default: {_DEFAULT.max_cost}."),
 ]
 MaxTurnsOption = Annotated[
     int | None,
-    typer.Option("--max-turns", metavar="N", help="Agent turns for a process.", show_default=str(_DEFAULT.max_turns)),
+    typer.Option("--max-turns", metavar="N", help=f"Agent turns for a process. Default: {_DEFAULT.max_turns}."),
 ]
 TurnTimeoutOption = Annotated[
     float | None,
     typer.Option(
-        "--turn-timeout", metavar="SECONDS", help="For one run of the agent.", show_default=str(_DEFAULT.turn_timeout)
+        "--turn-timeout", metavar="SECONDS", help=f"For one run of the agent. Default: {_DEFAULT.turn_timeout}."
     ),
 ]
 ScriptTimeoutOption = Annotated[
@@ -78,8 +77,7 @@ ScriptTimeoutOption = Annotated[
     typer.Option(
         "--script-timeout",
         metavar="SECONDS",
-        help="For a check or a landing.",
-        show_default=str(_DEFAULT.script_timeout),
+        help=f"For a check or a landing. Default: {_DEFAULT.script_timeout}.",
     ),
 ]
 OnceOption = Annotated[bool, typer.Option("--once", help="Stop after one beat.")]

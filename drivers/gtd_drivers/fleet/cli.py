@@ -30,4 +30,4 @@ def main() -> int:
     from gtd_drivers.fleet.grammar import app
     from gtd_drivers.options import run_app
 
-    return exit_status(_NAME, lambda: run_app(app, _NAME))
+    return exit_status(_NAME, lambda: run_app(app, _NAME), job=None)
