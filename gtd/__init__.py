@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from gtd.core.results import (
         Abandonment,
         Beat,
+        Chart,
         Entry,
         Landing,
         Log,
@@ -27,6 +28,7 @@ __all__ = [
     "Abandonment",
     "Beat",
     "Change",
+    "Chart",
     "Config",
     "ConfigError",
     "Edge",

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
-from gtd.core import entry, landing, outlook, steps, turns, undo
+from gtd.core import entry, landing, log, outlook, steps, turns, undo
 from gtd.core.chart import draw
 from gtd.core.plan import CheckFile, Plan
 from gtd.core.rest import Rest
@@ -47,8 +47,8 @@ class Engine:
     def next(self, *, retry: bool = False) -> Beat:
         """Return the next thing to do; with `retry`, a beat that stalled is given once more."""
         with self._rest() as rest:
-            log = self._env.get("GTD_LOOP_LOG") or str(self._relative(self.git_dir) / "gtd-loop.log")
-            return outlook.beat(rest, log, lambda check: _validator(rest, check), retry=retry)
+            path = self._env.get("GTD_LOOP_LOG") or str(self._relative(self.git_dir) / "gtd-loop.log")
+            return outlook.beat(rest, path, lambda check: _validator(rest, check), retry=retry)
 
     def status(self) -> Status:
         """Return where the process rests and what a landing would do."""
@@ -59,9 +59,9 @@ class Engine:
         """Return the turns of the process under way or last retained: in this worktree, or at the commit id `tip`."""
         if tip:
             with self._repository.reading() as reading:
-                return outlook.log_at(reading, tip, self.config().workflow)
+                return log.at(reading, tip, self.config().workflow)
         with self._rest() as rest:
-            return outlook.log(rest)
+            return log.here(rest)
 
     def stranded(self) -> tuple[str, str] | None:
         """Return the state of a process under way that the workflow cannot go on with, and the reason."""

@@ -3,7 +3,8 @@
 from collections.abc import Callable
 
 from gtd import steering
-from gtd.core.rest import Rest, Round
+from gtd.core.rest import Rest
+from gtd.core.rounds import Round, has_comment, last_round
 from gtd.core.wording import restore_command, rows
 from gtd.errors import Refusal
 from gtd.workflow.model import Flag
@@ -30,7 +31,7 @@ def _sign_off(rest: Rest) -> None:
             "then tick every box to sign off, or write a comment.",
             [file],
         )
-    if rest.has_comment(Round(rest.head.tip, file, rest.changes), rest.read):
+    if has_comment(rest, Round(rest.head.tip, file, rest.changes), rest.read):
         return
     from gtd.steering.review import unticked
 
@@ -83,7 +84,7 @@ def _progress(rest: Rest) -> None:
 
 
 def _reverted(rest: Rest) -> None:
-    if not (turn := rest.review_turn) or not (review := rest.last_round):
+    if not (turn := rest.review_turn) or not (review := last_round(rest)):
         raise Refusal(
             "not-reverted",
             f'"{rest.state.name}" reverts a review round, and this process has had none',
@@ -116,7 +117,7 @@ def _code_untouched(rest: Rest) -> None:
 
 
 def _followed_up(rest: Rest) -> None:
-    if not (review := rest.last_round) or not (edited := rest.code(review.changes, review.file)):
+    if not (review := last_round(rest)) or not (edited := rest.code(review.changes, review.file)):
         return
     if not any(path == rest.file and status != "D" for status, path in rest.changes):
         raise Refusal(

@@ -1,21 +1,18 @@
-"""What `next`, `status` and `log` say about a rest."""
+"""What `next` and `status` say about a rest."""
 
 from collections.abc import Callable
 from typing import Literal
 
-from gtd.core import hazards, landing, memory, squash, steps
-from gtd.core.history import read_process
+from gtd.core import hazards, landing, memory, steps
 from gtd.core.plan import CheckFile
+from gtd.core.rendering import render
 from gtd.core.rest import Rest
-from gtd.core.results import Beat, Log, LoggedTurn, Position, Status
+from gtd.core.results import Beat, Position, Status
 from gtd.core.routing import Advance, Attempt, is_stalled, retries_left
-from gtd.core.snapshot import HISTORY, Reader
-from gtd.core.turns import parse_turn, squashed_tip
-from gtd.core.usage import by_model
-from gtd.core.values import Turn, Usage
-from gtd.errors import Refusal, RepositoryError
-from gtd.text import printable
-from gtd.workflow.model import HUMAN, Workflow
+from gtd.core.turns import parse_turn
+from gtd.core.values import Usage
+from gtd.errors import Refusal
+from gtd.workflow.model import HUMAN
 from gtd.workflow.patterns import Pattern
 
 
@@ -57,7 +54,7 @@ def beat(rest: Rest, log: str, validator: Callable[[CheckFile], str], *, retry: 
         return Beat("capture", "The sparse checkout hides steering files. Land once to bring them in.\n", where, log)
     if not retry and is_stalled(rest.workflow, rest.process, landing.way_on(rest), rest.changes):
         return Beat("stalled", _stall(rest), where, log)
-    content = rest.render(state.content)
+    content = render(rest, state.content)
     if where.memory:
         check = steps.check_file(rest)
         session = memory.session(where.memory, state, rest.process, rest.workflow)
@@ -81,32 +78,6 @@ def status(rest: Rest) -> Status:
     declared = edge.target if edge else where.state
     redirect = way.target if isinstance(way, Advance | Attempt) and way.target != declared else None
     return Status(where, fitted, edge, target, redirect, refusal, retries_left(rest.state, rest.process))
-
-
-def log(rest: Rest) -> Log:
-    """List the process under way, or else the one that `history` retains."""
-    turns, last = rest.process.turns, Usage()
-    if not rest.under_way and (retained := rest.reader.ref(HISTORY)):
-        turns = read_process(rest.reader, retained, rest.workflow).turns
-        if record := squash.last_record(rest.reader):
-            last = record.usage
-    return _log(rest.reader, turns, last, under_way=rest.under_way)
-
-
-def log_at(reader: Reader, tip: str, workflow: Workflow) -> Log:
-    """List the process whose tip a commit is, or else the one that it squashed, if those turns are still there."""
-    if not (commit := reader.resolve(tip)):
-        raise RepositoryError(f"{printable(tip)} is no commit of this repository")
-    process = read_process(reader, commit, workflow)
-    turns = process.turns
-    if not turns and (squashed := squashed_tip(process.tip)) and (retained := reader.resolve(squashed)):
-        turns = read_process(reader, retained, workflow).turns
-    return _log(reader, turns, Usage(), under_way=bool(process.turns))
-
-
-def _log(reader: Reader, turns: tuple[Turn, ...], last: Usage, *, under_way: bool) -> Log:
-    diffs = reader.diffs([(turn.commit.parents[0], turn.commit.id) for turn in turns])
-    return Log(under_way, tuple(map(LoggedTurn, turns, diffs)), by_model([*(turn.usage for turn in turns), last]))
 
 
 def stranded(rest: Rest) -> tuple[str, str] | None:

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from gtd.core import plan, steps, turns
 from gtd.core.plan import Built, Move, Step, Text
-from gtd.core.rest import Rest, cost_names
+from gtd.core.rendering import cost_names, render
+from gtd.core.rest import Rest
 from gtd.core.snapshot import HISTORY, Reader
 from gtd.core.values import Change, Usage
 from gtd.core.wording import rows
@@ -120,7 +121,7 @@ def _message(rest: Rest, finale: State, usage: Usage) -> tuple[str, set[str]]:
             raise Refusal("empty-message", f"there is no file {path}", "Write the commit message there.", [path])
         return texts.setdefault(path, text)
 
-    message = rest.render(finale.content, finale, read=read, **cost_names(rest.usage(usage))).strip()
+    message = render(rest, finale.content, finale, read=read, **cost_names(rest.usage(usage))).strip()
     written = {rest.file, *(path for _, path in rest.changes)}
     if blank := [path for path, text in texts.items() if path in written and not text.strip()]:
         raise Refusal("empty-message", f"{blank[0]} is empty", "Write the commit message there.", blank)

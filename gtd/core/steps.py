@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from gtd import steering
 from gtd.core import plan
 from gtd.core.plan import Built, Move, Step, Text
+from gtd.core.rendering import render
 from gtd.core.rest import Rest
 from gtd.core.snapshot import CHECKOUT
 from gtd.errors import RepositoryError
@@ -78,7 +79,7 @@ def check_file(rest: Rest) -> plan.CheckFile | None:
     if not rest.file or not mode or not (mode.format or mode.validate):
         return None
     file = f"./{rest.file}" if rest.file.startswith("-") else rest.file  # Or a command would take it for an option.
-    formatter, validator = (command and rest.render(command, file=file) for command in (mode.format, mode.validate))
+    formatter, validator = (command and render(rest, command, file=file) for command in (mode.format, mode.validate))
     return plan.CheckFile(rest.file, formatter, validator)
 
 

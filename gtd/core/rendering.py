@@ -1,0 +1,93 @@
+"""What a state's templates see as `it`."""
+
+import posixpath
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from decimal import Decimal
+from functools import partial
+
+from gtd.core.rest import Rest
+from gtd.core.rounds import last_round_has_comment
+from gtd.core.usage import format_cost, total_cost
+from gtd.core.values import Usage
+from gtd.errors import RepositoryError
+from gtd.workflow import templates
+from gtd.workflow.model import Edge, State
+
+
+def render(rest: Rest, source: str, state: State | None = None, **overrides: object) -> str:
+    """Render a template of the resting state, or of another that a landing passes through."""
+    state = state or rest.state
+    names = _Names(_names(rest, state), overrides)
+    return templates.render(source, names, where=f'state "{state.name}"', partials=rest.workflow.partials)
+
+
+def cost_names(usage: Sequence[Usage]) -> dict[str, object]:
+    """Return what templates know of costs."""
+    total = total_cost(usage)
+    return {
+        "processCost": Decimal(format_cost(total or Decimal())),
+        "processCostByModel": [
+            {"model": model, "cost": Decimal(format_cost(cost))} for cost, _, model in usage if cost is not None
+        ],
+    }
+
+
+def _names(rest: Rest, state: State) -> dict[str, Callable[[], object]]:
+    process, chart = rest.process, rest.chart
+    return {
+        "vars": lambda: chart.vars,
+        "state": lambda: state.name,
+        "actor": lambda: state.actor or rest.state.actor,
+        "stateDir": lambda: chart.state_dir,
+        "file": lambda: chart.files.get(state.name, ""),
+        "edges": lambda: [_edge_names(edge) for edge in chart.edges[state.name]],
+        "startCommit": lambda: process.start,
+        "reviewBase": lambda: rest.review_base,
+        "retainedBase": lambda: process.base.id,
+        "currentCommit": lambda: process.tip.id,
+        "previousCommit": lambda: next(iter(process.tip.parents), process.tip.id),
+        "reviewHasComment": lambda: last_round_has_comment(rest),
+        "processCost": lambda: cost_names(rest.usage())["processCost"],
+        "processCostByModel": lambda: cost_names(rest.usage())["processCostByModel"],
+        "configFiles": lambda: rest.config_files,
+        "read": lambda: partial(_read, rest),
+        "exists": lambda: partial(_exists, rest),
+        "openQuestions": lambda: partial(_open_questions, rest),
+    }
+
+
+def _read(rest: Rest, path: str) -> str:
+    if (text := rest.read(posixpath.normpath(path))) is None:
+        raise RepositoryError(f"there is no file {path} to read")
+    return text
+
+
+def _exists(rest: Rest, path: str) -> bool:
+    return rest.read(posixpath.normpath(path)) is not None
+
+
+def _open_questions(rest: Rest, path: str) -> list[str]:
+    from gtd.steering.qa import unanswered
+
+    return [question.title for question in unanswered(rest.read(posixpath.normpath(path)) or "")]
+
+
+def _edge_names(edge: Edge) -> dict[str, str]:
+    return {name: value or "" for name, value in edge._asdict().items()}
+
+
+class _Names(Mapping[str, object]):
+    """A template's `it`, which works out only what the template asks for."""
+
+    def __init__(self, lazy: Mapping[str, Callable[[], object]], given: Mapping[str, object]) -> None:
+        self._lazy = lazy
+        self._given = given
+
+    def __getitem__(self, name: str) -> object:
+        return self._given[name] if name in self._given else self._lazy[name]()
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._lazy)
+
+    def __len__(self) -> int:
+        return len(self._lazy)
