@@ -3,7 +3,7 @@ import re
 import pytest
 
 from tests.support.player import AGENT_CMD, MESSAGE, REVIEW, TEST_COMMAND, play_until
-from tests.support.repo import write_executable
+from tests.support.repo import require, write_executable
 
 # As Claude Code does, it creates a session only once and resumes only one that exists.
 CLAUDE = f"""
@@ -23,6 +23,7 @@ def briefing(repo, home):
 
 @pytest.fixture
 def driver(repo, home, briefing):
+    require("jq")
     repo.env["GTD_TESTCOMMAND"] = TEST_COMMAND
     write_executable(home / "bin/claude", CLAUDE)
     return write_executable(home / "bin/driver", re.search(r"```bash\n(.*?)```", briefing, re.DOTALL)[1])

@@ -1,13 +1,12 @@
 """What the workflow declares, and its rendered scripts and messages."""
 
-import os
-import shutil
 import subprocess
 
 import pytest
 
 from gtd.workflow.templates import render
 from tests.support.player import QUESTION
+from tests.support.repo import require
 
 
 @pytest.fixture
@@ -37,8 +36,8 @@ def of_kind(chart, kind):
     return [state for state in chart.workflow.states.values() if state.kind == kind]
 
 
-@pytest.mark.skipif(not shutil.which("shellcheck") and not os.environ.get("CI"), reason="needs shellcheck")
 def test_every_script_passes_shellcheck(chart, tmp_path):
+    require("shellcheck")
     scripts = {rendered(chart, state, flag): state.name for state in of_kind(chart, "script") for flag in (False, True)}
     paths = [tmp_path / f"{name}-{number}.sh" for number, name in enumerate(scripts.values())]
     for path, text in zip(paths, scripts, strict=True):

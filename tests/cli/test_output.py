@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 
+from tests.support.repo import require
 from tests.support.small import REVIEW, SMALL, play
 
 
@@ -79,6 +80,7 @@ def test_changes_that_match_nothing_are_null(repo):
 
 
 def test_a_name_that_is_not_utf8_survives_json(repo):
+    require("jq")
     name = os.fsdecode(b"caf\xe9")
     repo.write({name: ""})
     assert json.loads(repo.gtd("status", "--json").stdout.encode())["changes"][0]["path"] == name

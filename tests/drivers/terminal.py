@@ -1,12 +1,12 @@
 """A tmux server of the test's own, with one pane."""
 
 import shlex
-import shutil
 import tempfile
 from contextlib import contextmanager
 from pathlib import Path
 
 from tests.drivers.driving import eventually
+from tests.support.repo import require
 
 
 class Terminal:
@@ -31,7 +31,7 @@ class Terminal:
 
 @contextmanager
 def terminal(repo):
-    assert shutil.which("tmux"), "these tests need tmux"
+    require("tmux")
     # Not under tmp_path, which can be longer than the name of a socket may be.
     with tempfile.TemporaryDirectory() as directory:
         opened = Terminal(repo, str(Path(directory, "tmux")))

@@ -12,7 +12,7 @@ from gtd_drivers import Loop, events
 from gtd_drivers.agents import Bash, Spent
 from tests.drivers.driving import Scripted, alive, drive, spending, tiny, written_pid
 from tests.support.player import AGENT_CMD, REVIEW, TEST_COMMAND, play_until
-from tests.support.repo import Repo
+from tests.support.repo import Repo, require
 
 PROJECT = Path(__file__).parents[2]
 B = {"b.txt": "b\n"}
@@ -133,6 +133,7 @@ def test_a_repository_that_only_a_person_can_sort_out_blocks_the_run(repo):
 
 
 def test_a_landing_that_was_cut_short_is_tidied_up_and_starts_nothing(repo):
+    require("ps")
     repo.env["GTD_TESTCOMMAND"] = "true"
     play_until(repo, "build.squashing", entry="build.review.reviewing")
     repo.install_hook("reference-transaction", '[ "$1" != committed ] || kill -9 -- -$(ps -o pgid= $$ | tr -d " ")')

@@ -1,6 +1,5 @@
 """A whole process of the bundled workflow, in each kind of repository."""
 
-import os
 import shutil
 import subprocess
 from pathlib import Path
@@ -10,7 +9,7 @@ import pytest
 import gtd
 from tests.safety.scenes import MESSAGE, branch, own_refs, pending
 from tests.support import player, small
-from tests.support.repo import Repo
+from tests.support.repo import Repo, lacking, require
 
 NAMES = ["a space", 'it\'s "quoted"', "line\nbreak", "-dash", "é/ü", "not-utf8-\udcff", ":(top)x", "*", "back\\slash"]
 SIGNING = """
@@ -87,6 +86,7 @@ def go_through_a_process(repo, names=("built.txt",)):
 
 
 def test_a_process_works_in_a_repository_that_is_odd_in_many_ways_at_once(home, env):
+    require("ssh-keygen")
     repo = project(home, env, "--object-format=sha256")
     set_up(repo, FILTER, NAMED_HEAD, SIGNING, SETUPS["autocrlf"], SPARSE_INDEX)
     base = repo.head
@@ -128,10 +128,6 @@ def test_a_process_in_a_linked_worktree_leaves_the_main_one_alone(home, env):
 @pytest.mark.parametrize("option", ["--filter=blob:none", "--filter=tree:0", "--depth=1"])
 def test_a_process_works_in_a_partial_clone(home, env, option):
     go_through_a_process(clone(project(home, env), option, "--sparse"))
-
-
-def lacking(reason):
-    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
 
 
 @pytest.mark.full

@@ -1,13 +1,12 @@
 """A script is good for the repository as it was read, and for nothing else."""
 
-import os
-import shutil
 import subprocess
 import threading
 
 import pytest
 
 from tests.safety.scenes import MESSAGE, REVIEW_FILE, SCENES, branch, failure, scenes, seen, staged
+from tests.support.repo import require
 from tests.support.small import REVIEW
 
 MOVES = {
@@ -120,9 +119,9 @@ def test_a_lock_that_stays_fails_the_script_and_is_never_removed(at):
     assert seen(repo) == before
 
 
-@pytest.mark.skipif(not shutil.which("shellcheck") and not os.environ.get("CI"), reason="needs shellcheck")
 @pytest.mark.parametrize("name", scenes("window-open", "squash"))
 def test_a_script_passes_shellcheck(at, name):
+    require("shellcheck")
     repo, scene = staged(at, name)
     engine = repo.engine
     for script in {scene.decide(engine).scripts.combined, engine.validate().script} - {""}:

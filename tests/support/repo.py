@@ -7,6 +7,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 import gtd
 
 BIN = Path(sys.executable).parent
@@ -41,6 +43,16 @@ def link_tools(directory):
         if found := shutil.which(name):
             (directory / name).symlink_to(found)
     return directory
+
+
+def lacking(reason):
+    """Skip a test for want of a tool, except under CI, where every tool has to be there."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+def require(tool):
+    if not shutil.which(tool):
+        lacking(f"needs {tool}")
 
 
 def write_executable(path, body):

@@ -9,6 +9,7 @@ from gtd.workflow.analysis import check
 from gtd.workflow.sandbox import FILTERS
 from gtd.workflow.shapes import CONFIG, MACHINE, STATE, WORKFLOW
 from gtd.workflow.templates import IT_KEYS
+from tests.support.repo import require
 
 PAGE = (Path(__file__).parents[2] / "docs" / "configuration.md").read_text()
 BLOCK = r"(?ms)^```\w+\n(.*?)^```"
@@ -71,6 +72,7 @@ def test_a_gate_that_approves_the_plan(repo):
 
 
 def test_a_workflow_of_your_own(repo):
+    require("make")
     repo.commit("Configure gtd", {".gtdrc": blocks("Writing a workflow")[0], "Makefile": "test:\n\tgrep b a.txt\n"})
     repo.land({".gtd/TODO.md": "Say b\n"})
     repo.land({"a.txt": "c\n"})

@@ -9,7 +9,7 @@ import pytest
 from gtd_drivers.fleet.status import is_alive
 from tests.drivers.fleet.harness import ASK, HANG, REVIEW, WORKFLOW, Harness, wait_for
 from tests.support.player import AGENT_CMD, MESSAGE, TEST_COMMAND
-from tests.support.repo import Repo
+from tests.support.repo import Repo, require
 
 BOTH_TURNS = ["building", "wording"]
 
@@ -186,6 +186,7 @@ def test_a_worktree_taken_off_its_branch_is_not_driven(fleet):
 
 
 def test_after_sigkill_no_turn_is_lost_or_doubled_and_the_old_agent_is_gone_first(fleet):
+    require("ps")
     sketch = '[ -e ~/job.pid ] || hang; ! ps -o stat= -p "$(<~/job.pid)" | grep -v Z'
     run = fleet.start("run", *fleet.sketches(job=sketch))
     agent = fleet.hanging("job")

@@ -1,6 +1,5 @@
 import base64
 import json
-import os
 import re
 import shutil
 import signal
@@ -12,7 +11,7 @@ import pytest
 
 from gtd_drivers.fleet.status import is_alive
 from tests.drivers.fleet.harness import ASK, HANG, REVIEW, wait_for
-from tests.support.repo import Repo
+from tests.support.repo import Repo, lacking
 
 pytestmark = pytest.mark.full
 
@@ -41,7 +40,7 @@ class Temporal:
 @pytest.fixture(scope="module")
 def temporal(tmp_path_factory):
     if not (program := shutil.which(BUNDLED) or shutil.which("temporal")):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("the temporal command is not installed")
+        lacking("the temporal command is not installed")
     home = tmp_path_factory.mktemp("temporal")
     temporal = Temporal(program, home)
     ports = "--port", temporal.port, "--http-port", free_port(), "--metrics-port", free_port()
