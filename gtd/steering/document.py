@@ -14,7 +14,7 @@ LINE_END = re.compile(r"\r\n|\r|\n")
 ODD_SPACE = re.compile("[\ufeff\xa0\u2000-\u200b\u202f\u3000]")
 _HEADING = re.compile(r"[ \t]*+(?P<hashes>#{1,6}+)(?:[ \t]++|$|(?<=##)(?P<crammed>)(?=[^#]))(?P<title>.*)")
 _BOX = re.compile(
-    r"(?P<lead>[ \t>]*+(?:(?:[-+*•–—]|\d{1,9}[.)])[ \t]*+)*+)"
+    r"(?P<lead>(?:\x1b\[[0-9;]*+m)*+[ \t>]*+(?:(?:[-+*•–—]|\d{1,9}[.)])[ \t]*+)*+)"
     r"(?P<box>\\?\[(?P<mark>[ \t]*+(?:[xX]++|[oOvVyY_]|[^\w\s\\\]]\ufe0f?)?[ \t]*+)\\?\])(?![(\[:])"
 )
 _BULLET = re.compile(r"[ \t>]*+(?:(?:[-+*]|\d+[.)])[ \t]++)++")

@@ -153,3 +153,8 @@ def test_backticks_carry_any_path(path):
     ticks = "`" * (path.count("`") + 1)
     (pointer,) = review.unticked(listing(f"- [ ] {ticks} ./{path} {ticks} — note"))
     assert pointer.path == path
+
+
+def test_a_pointer_pasted_with_its_terminal_colours_is_a_finding():
+    text = "# Review: a\n<!-- base: b -->\n\n## C\n\n- [x] ./a\n\n\x1b[31m- [ ] ./b\x1b[0m\n"
+    assert [finding.line for finding in review.parse(text).findings] == [8]
