@@ -87,6 +87,10 @@ class Rest:
         """Return the changed paths that are neither gtd's plumbing nor the given steering file."""
         return [path for _, path in changes if path != file and not self.in_state_dir(path)]
 
+    def plumbing(self, changes: Sequence[Change]) -> tuple[str, ...]:
+        """Return the paths that these changes add under the state directory, which do not outlive a process."""
+        return tuple(path for status, path in changes if status == "A" and self.in_state_dir(path))
+
     def deletes(self, path: str | None) -> bool:
         return ("D", path) in self.changes
 

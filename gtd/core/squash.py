@@ -46,11 +46,12 @@ class Record(NamedTuple):
 def decide(rest: Rest, finale: State, edge: Edge | None, usage: Usage) -> Squash:
     """Render the message and sort the changes."""
     message, sources = _message(rest, finale, usage)
-    made = {path: status for status, path in rest.diff(rest.process.base.id, rest.head.tip)}
+    made = rest.diff(rest.process.base.id, rest.head.tip)
+    since_base = {path: status for status, path in made}
     entering, consumed, staying = [], [], []
     for change in rest.changes:
         status, path = change
-        is_new = made.get(path, status) == "A"
+        is_new = since_base.get(path, status) == "A"
         # A sketch of the next change is the person's, even where it lies among gtd's files.
         is_sketch = path == rest.sketch_file != rest.file and path not in sources and status != "D"
         if is_sketch and is_new:
@@ -61,8 +62,7 @@ def decide(rest: Rest, finale: State, edge: Edge | None, usage: Usage) -> Squash
             entering.append(change)
         else:
             staying.append(change)
-    plumbing = (path for path, status in made.items() if status == "A" and rest.in_state_dir(path))
-    dropped = sorted({*plumbing, *(path for _, path in consumed)})
+    dropped = sorted({*rest.plumbing(made), *(path for _, path in consumed)})
     return Squash(message, tuple(entering), tuple(consumed), tuple(staying), tuple(dropped), frozenset(sources))
 
 

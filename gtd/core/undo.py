@@ -79,7 +79,7 @@ def _lost_edits(rest: Rest, process: Process) -> str:
     if squashed == process.base.id:
         return ""
     made, edits = rest.reader.diffs([(process.base.id, tip), (tip, squashed)])
-    dropped = {Change("D", path) for status, path in made if status == "A" and rest.in_state_dir(path)}
+    dropped = {Change("D", path) for path in rest.plumbing(made)}
     if not (paths := [change.path for change in edits if change not in dropped]):
         return ""
     command = restore_command(squashed, paths, tip, rest.chart.state_dir)
@@ -124,8 +124,7 @@ def _lost_sketch(rest: Rest) -> str:
 def _close(rest: Rest) -> Iterator[Step]:
     # Rewinding would take the ordinary commits off the branch.
     process = rest.process
-    made = rest.diff(process.base.id, process.above[-1].parents[0])
-    plumbing = tuple(path for status, path in made if status == "A" and rest.in_state_dir(path))
+    plumbing = rest.plumbing(rest.diff(process.base.id, process.above[-1].parents[0]))
     edited = {path for _, path in rest.changes}
     subject = turns.subject(HUMAN, process.state, rest.workflow.initial)
     yield plan.BuildTree(process.tip.tree, drop=plumbing)
