@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from gtd.core import entry, landing, log, outlook, steps, turns, undo
@@ -12,6 +12,7 @@ from gtd.core.rest import Rest
 from gtd.core.results import Abandonment, Beat, Chart, Entry, Landing, Log, Restoration, Scripts, Status, Validation
 from gtd.core.usage import checked
 from gtd.core.values import Usage
+from gtd.errors import Refusal, RepositoryError
 from gtd.git.repository import Repository, find_place
 from gtd.loaded import Loaded
 from gtd.shell.script import script, scripts
@@ -130,8 +131,12 @@ class Engine:
         return path.relative_to(self.root) if path.is_relative_to(self.root) else path
 
 
-def chart(directory: Path, env: Mapping[str, str]) -> Chart:
-    """Return the workflow that holds in a directory, in a repository or not, with no process's vars applied."""
+def chart(directory: Path, env: Mapping[str, str], engine: Engine | None = None) -> Chart:
+    """Return the workflow of a directory, in a repository or not, with the vars of any process that `engine` reads."""
+    if engine:
+        # The history only adds the vars of a process. Without one to read, as before the first commit, go on.
+        with suppress(RepositoryError, Refusal):
+            return engine.chart()
     from gtd.workflow import config, detection
 
     place = find_place(directory, env)

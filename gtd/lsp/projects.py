@@ -1,7 +1,6 @@
 """Which project a file belongs to, and what that project's workflow makes of it."""
 
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from os.path import realpath
 from pathlib import Path
 from typing import NamedTuple
@@ -9,7 +8,7 @@ from typing import NamedTuple
 from gtd import steering
 from gtd.core.results import Chart
 from gtd.engine import Engine, chart
-from gtd.errors import GtdError, Refusal, RepositoryError
+from gtd.errors import GtdError, RepositoryError
 
 _FORMAT_BY_NAME = {"REVIEW.md": "review"}
 
@@ -68,7 +67,7 @@ class Projects:
 
     def _chart(self, engine: Engine | None, root: Path) -> Chart | None:
         try:
-            found = self._load(engine, root)
+            found = chart(root, self._env, engine)
         except GtdError as error:
             if self._faults.get(root) != str(error):
                 self._faults[root] = str(error)
@@ -76,10 +75,3 @@ class Projects:
             return None
         self._faults.pop(root, None)
         return found
-
-    def _load(self, engine: Engine | None, root: Path) -> Chart:
-        if engine:
-            # The history only adds the vars of a process. Without one to read, as before the first commit, go on.
-            with suppress(RepositoryError, Refusal):
-                return engine.chart()
-        return chart(root, self._env)

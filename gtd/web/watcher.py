@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from gtd import engine
 from gtd.core.results import Chart, Log
-from gtd.errors import GtdError, Refusal, RepositoryError
+from gtd.errors import GtdError
 from gtd.git.repository import find_place
 from gtd.web import documents, svg
 
@@ -53,10 +53,7 @@ class Watcher:
 
     def chart(self) -> Chart:
         """Return the workflow, with the vars of the process if there is one to read."""
-        if found := self._find_engine():
-            with suppress(RepositoryError, Refusal):
-                return found.chart()
-        return engine.chart(self._directory, self._env)
+        return engine.chart(self._directory, self._env, self._find_engine())
 
     def look(self, *, afresh: bool = False) -> documents.Document:
         """Say how things stand, and bring `drawing` and `history` up to date.
