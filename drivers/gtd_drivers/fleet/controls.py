@@ -7,8 +7,9 @@ from gtd_drivers.fleet import worktrees
 from gtd_drivers.fleet.desk import Desk, Hold
 from gtd_drivers.fleet.jobs import OWN, Job
 from gtd_drivers.fleet.place import Fleet
-from gtd_drivers.fleet.replay import Taken, listed, taken
+from gtd_drivers.fleet.replay import Taken, taken
 from gtd_drivers.fleet.status import Record, Survey
+from gtd_drivers.views.lines import listed
 
 DONE = "It is done already."
 _FORCE = "To remove it all the same, and lose that, add --force."

@@ -15,8 +15,7 @@ from gtd_drivers.fleet.jobs import Job, read_brief, read_job
 from gtd_drivers.fleet.locks import borrowed
 from gtd_drivers.fleet.place import Fleet
 from gtd_drivers.fleet.status import Record, Survey
-
-_SHOWN_PATHS = 20
+from gtd_drivers.views.lines import listed
 
 
 class Target(NamedTuple):
@@ -114,11 +113,6 @@ async def replayed(held: Taken, commits: list[str], target: Target) -> AsyncIter
     finally:
         with anyio.CancelScope(shield=True):
             await worktrees.discard(fleet, path)
-
-
-def listed(paths: list[str]) -> str:
-    more = [f"and {len(paths) - _SHOWN_PATHS} more"] * (len(paths) > _SHOWN_PATHS)
-    return "".join(f"\n  {path}" for path in paths[:_SHOWN_PATHS] + more)
 
 
 def _pick(git: Git, commits: list[str], target: Target) -> None:

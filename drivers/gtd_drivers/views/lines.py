@@ -14,7 +14,7 @@ from gtd_drivers import events
 from gtd_drivers.outcome import Outcome
 from gtd_drivers.progress import Progress, dollars
 
-_MAX_FILES = 20
+_MAX_ROWS = 20
 _MAX_LAST_WORDS = 600
 _COLOURING = re.compile(r"\x1b\[[0-9;]*m|\r(?=\n)")
 # Control characters, the marks that reorder text, and what stands for bytes that are not UTF-8.
@@ -114,6 +114,12 @@ def duration(seconds: float) -> str:
     return str(timedelta(seconds=int(seconds))).removeprefix("0:")
 
 
+def listed(rows: list[str]) -> str:
+    """Return an indented line for each of the first rows, each after a line break."""
+    more = [f"and {len(rows) - _MAX_ROWS} more"] * (len(rows) > _MAX_ROWS)
+    return "".join(f"\n  {row}" for row in rows[:_MAX_ROWS] + more)
+
+
 def _terms(event: events.RunStart) -> Iterator[Line]:
     limits = f"{dollars(event.max_cost or Decimal())} and {_count(event.max_turns or 0, 'turn')}"
     log = (event.log or "").removeprefix(f"{Path.cwd()}/")
@@ -132,9 +138,7 @@ def _retry(event: events.Retry) -> str:
 
 
 def _files(changes: tuple[gtd.Change, ...]) -> str:
-    rows = [f"{status} {path if path.isprintable() else repr(path)}" for status, path in changes[:_MAX_FILES]]
-    more = [f"and {len(changes) - _MAX_FILES} more"] * (len(changes) > _MAX_FILES)
-    return "".join(f"\n  {row}" for row in rows + more)
+    return listed([f"{status} {path if path.isprintable() else repr(path)}" for status, path in changes])
 
 
 def _count(number: int, noun: str) -> str:
