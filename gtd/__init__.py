@@ -20,6 +20,7 @@ if TYPE_CHECKING:
         Validation,
     )
     from gtd.core.values import Change, Tokens, Turn, Usage
+    from gtd.core.wording import rows
     from gtd.engine import Engine
     from gtd.workflow.model import Config, Edge, Setting
 
@@ -50,6 +51,7 @@ __all__ = [
     "Usage",
     "UsageError",
     "Validation",
+    "rows",
 ]
 
 if not TYPE_CHECKING:
@@ -59,7 +61,7 @@ if not TYPE_CHECKING:
         from importlib import import_module
 
         if name in __all__:
-            for home in ("core.values", "workflow.model", "core.results", "engine"):
+            for home in ("core.values", "core.wording", "workflow.model", "core.results", "engine"):
                 if value := getattr(import_module(f"gtd.{home}"), name, None):
                     globals()[name] = value
                     return value

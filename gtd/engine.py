@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from gtd.core import entry, landing, log, outlook, steps, turns, undo
+from gtd.core import describe, entry, landing, log, steps, turns, undo
 from gtd.core.chart import draw
 from gtd.core.plan import CheckFile, Plan
 from gtd.core.rest import Rest
@@ -49,12 +49,12 @@ class Engine:
         """Return the next thing to do; with `retry`, a beat that stalled is given once more."""
         with self._rest() as rest:
             path = self._env.get("GTD_LOOP_LOG") or str(self._relative(self.git_dir) / "gtd-loop.log")
-            return outlook.beat(rest, path, lambda check: _validator(rest, check), retry=retry)
+            return describe.beat(rest, path, lambda check: _validator(rest, check), retry=retry)
 
     def status(self) -> Status:
         """Return where the process rests and what a landing would do."""
         with self._rest() as rest:
-            return outlook.status(rest)
+            return describe.status(rest)
 
     def log(self, tip: str | None = None) -> Log:
         """Return the turns of the process under way or last retained: in this worktree, or at the commit id `tip`."""
@@ -67,7 +67,7 @@ class Engine:
     def stranded(self) -> tuple[str, str] | None:
         """Return the state of a process under way that the workflow cannot go on with, and the reason."""
         with self._rest() as rest:
-            return outlook.stranded(rest)
+            return describe.stranded(rest)
 
     def validate(self) -> Validation:
         """Return the script that formats and checks the resting state's file."""
@@ -82,7 +82,7 @@ class Engine:
             decision = landing.decide(rest, usage)
             made = _scripts(rest, landing.plan_landing(rest, decision, usage))
             outcome, target, subject, settled, _ = decision
-            return Landing(outcome, target, subject, usage, settled, made, outlook.position(rest))
+            return Landing(outcome, target, subject, usage, settled, made, describe.position(rest))
 
     def enter(self, state: str, variables: Mapping[str, str] | None = None) -> Entry:
         """Start a process at `state`, with vars that hold until it ends."""

@@ -4,24 +4,24 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from gtd_drivers import agents, events
-    from gtd_drivers.answers import Answers
-    from gtd_drivers.lock import Busy
-    from gtd_drivers.loop import Loop, run
-    from gtd_drivers.outcome import Outcome
-    from gtd_drivers.progress import Progress
-    from gtd_drivers.settings import Limits
+    from gtd_drivers.events import Outcome
+    from gtd_drivers.loop.answers import Answers
+    from gtd_drivers.loop.loop import Loop, run
+    from gtd_drivers.loop.settings import Limits
+    from gtd_drivers.record.progress import Progress
+    from gtd_drivers.system.lock import Busy
 
 __all__ = ["Answers", "Busy", "Limits", "Loop", "Outcome", "Progress", "agents", "events", "run"]
 
 if not TYPE_CHECKING:
     _HOMES = {
-        "Answers": "answers",
-        "Busy": "lock",
-        "Limits": "settings",
-        "Loop": "loop",
-        "Outcome": "outcome",
-        "Progress": "progress",
-        "run": "loop",
+        "Answers": "loop.answers",
+        "Busy": "system.lock",
+        "Limits": "loop.settings",
+        "Loop": "loop.loop",
+        "Outcome": "events",
+        "Progress": "record.progress",
+        "run": "loop.loop",
     }
 
     def __getattr__(name: str) -> object:

@@ -5,10 +5,47 @@ import re
 from collections.abc import Callable
 from datetime import UTC, datetime
 from decimal import Decimal
-from typing import NamedTuple, get_args
+from typing import Literal, NamedTuple, get_args
 
 import gtd
-from gtd_drivers.outcome import Reason
+
+Reason = Literal[
+    "complete",  # The process has ended.
+    "idle",  # Nothing was owed.
+    "paused",  # The caller left between two beats.
+    "gate",
+    "stalled",
+    "limit",
+    "refused",  # A rule forbids the landing, and no agent may put that right.
+    "config-changed",
+    "error",
+    "interrupted",
+]
+
+_FINE: frozenset[Reason] = frozenset({"complete", "idle", "paused"})
+_BLOCKED: frozenset[Reason] = frozenset({"gate", "stalled", "limit", "refused", "config-changed"})
+
+
+class Outcome(NamedTuple):
+    """How a run ended and where it left the process; `cost` and `turns` are those of the whole process."""
+
+    reason: Reason
+    message: str
+    state: str | None = None
+    actor: str | None = None
+    cost: Decimal | None = None
+    turns: int = 0
+
+    @property
+    def blocked(self) -> bool:
+        """Whether the process goes on once a person has acted."""
+        return self.reason in _BLOCKED
+
+    def exit_code(self, *, headless: bool = False) -> int:
+        """Return the status that a command exits with."""
+        if headless and self.blocked:
+            return 2
+        return 0 if self.reason in _FINE or self.reason == "gate" else 1
 
 
 class Answer(NamedTuple):

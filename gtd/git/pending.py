@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 from gtd.core.snapshot import Head, Worktree
 from gtd.git import worktree
 from gtd.git.command import Git
-from gtd.git.place import Place
+from gtd.git.directories import Place
 from gtd.git.store import Store
 from gtd.git.worktree import DELETED, DOUBTFUL, MODIFIED, STAGED_NEW, UNCHANGED, Scratch
 from gtd.text import MAX_FILE_BYTES, read_file

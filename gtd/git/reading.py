@@ -9,9 +9,9 @@ from gtd.core.snapshot import CHECKOUT, IgnoreRule, Snapshot, Worktree
 from gtd.core.values import Change, Commit
 from gtd.errors import RepositoryError
 from gtd.git.command import Git, fields
+from gtd.git.directories import Place
 from gtd.git.head import read_head
 from gtd.git.pending import Pending
-from gtd.git.place import Place
 from gtd.git.store import Store
 from gtd.text import printable, read_file
 

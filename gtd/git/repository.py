@@ -8,7 +8,7 @@ from pathlib import Path
 
 from gtd.errors import RepositoryError
 from gtd.git.command import Git
-from gtd.git.place import Place
+from gtd.git.directories import Place
 from gtd.git.reading import Reading
 from gtd.git.store import GitStore, Store
 

@@ -2,10 +2,10 @@
 
 import os
 
-import gtd_drivers.cli
+import gtd_drivers.cli.loop
 from gtd_herdr.reporters import detect
 
 
 def main() -> int:
     """Run the command line, and return the exit status."""
-    return gtd_drivers.cli.main("gtdh", detect(os.environ))
+    return gtd_drivers.cli.loop.main("gtdh", detect(os.environ))

@@ -11,7 +11,7 @@ import pytest
 
 import gtd
 from gtd_drivers import agents
-from gtd_drivers.environment import child_env
+from gtd_drivers.system.environment import child_env
 from tests.clients.model import Tool
 from tests.support.repo import write_executable
 

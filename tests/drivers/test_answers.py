@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 import gtd
 from gtd_drivers import Answers, events
 from gtd_drivers.agents import Said
-from gtd_drivers.log import Log
-from gtd_drivers.masking import Secrets
+from gtd_drivers.record.log import Log
+from gtd_drivers.record.masking import Secrets
 from tests.drivers.driving import drive, failing, tiny
 from tests.support import small
 from tests.support.player import Player

@@ -15,8 +15,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import gtd
-from gtd_drivers.children import CannotStart, Child, Lines, Tail, run_child, sole_parent
-from gtd_drivers.environment import child_env
+from gtd_drivers.system.children import CannotStart, Child, Lines, Tail, run_child, sole_parent
+from gtd_drivers.system.environment import child_env
 from tests.drivers.agents.processes import alive, until
 from tests.support.repo import write_executable
 
@@ -189,7 +189,7 @@ async def test_a_child_that_takes_its_answer_back_gets_its_time_back(bash):
 def test_a_flood_takes_bounded_memory_and_a_clean_exit_needs_no_process_table(env):
     program = """
 import anyio, os, pathlib, sys, tracemalloc
-from gtd_drivers.children import *
+from gtd_drivers.system.children import *
 lines = []
 child = Child(["bash", "-c", "head -c 200000000 /dev/zero; echo; echo end"], pathlib.Path(), os.environ, "", True)
 tracemalloc.start()
@@ -239,8 +239,8 @@ def test_children_find_this_gtd_and_nothing_else_of_its_environment(repo, home):
 def test_the_next_driver_ends_what_a_killed_one_left_in_its_worktree_alone(tmp_path, env, name):
     program = """
 import anyio, os, pathlib, sys
-from gtd_drivers.children import *
-from gtd_drivers.environment import child_env
+from gtd_drivers.system.children import *
+from gtd_drivers.system.environment import child_env
 async def main(here=pathlib.Path.cwd()):
     async with sole_parent(here):
         await run_child(Child(["bash", "-c", sys.argv[1]], here, child_env(os.environ, here, here)), print)

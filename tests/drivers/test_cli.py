@@ -147,7 +147,7 @@ def test_the_help_has_examples_and_the_docs_name_every_option_and_event(repo):
 
 def test_a_piped_run_loads_no_library_that_it_does_not_use(repo):
     done = loop(tiny(repo), env={"PYTHONPROFILEIMPORTTIME": "1"})
-    assert "gtd_drivers.turn" in done.stderr
+    assert "gtd_drivers.loop.turn" in done.stderr
     assert not re.search(r"\| +(tenacity|rich\.live|trio|typer)$", done.stderr, re.MULTILINE)
 
 

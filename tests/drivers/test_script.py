@@ -1,6 +1,7 @@
 import pytest
 
-from gtd_drivers import Limits, events, loop
+from gtd_drivers import Limits, events
+from gtd_drivers.loop import loop
 from tests.drivers.driving import alive, drive, tiny, written_pid
 from tests.support.player import Player
 

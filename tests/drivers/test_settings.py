@@ -4,7 +4,7 @@ import pytest
 
 import gtd
 from gtd_drivers import Limits
-from gtd_drivers.settings import Settings, resolve
+from gtd_drivers.loop.settings import Settings, resolve
 
 CONFIG = """
 loop:

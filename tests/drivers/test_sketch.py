@@ -1,7 +1,8 @@
 import pytest
 
 import gtd
-from gtd_drivers import events, sketch
+from gtd_drivers import events
+from gtd_drivers.loop import sketch
 from tests.drivers.driving import TINY, drive, tiny
 
 TODO = ".gtd/TODO.md"

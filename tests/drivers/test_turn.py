@@ -6,8 +6,9 @@ import anyio
 import pytest
 
 import gtd
-from gtd_drivers import Limits, events, retries
+from gtd_drivers import Limits, events
 from gtd_drivers.agents import Result, Said, Spent, ToolEnded, ToolStarted
+from gtd_drivers.loop import retries
 from tests.drivers.driving import BAD_PLAN, PLAN, drive, failing, spending, tiny
 from tests.support.repo import write_executable
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import gtd
 from gtd_drivers import events
-from gtd_drivers.views.lines import Transcript, harmless
+from gtd_drivers.cli.views.lines import Transcript, harmless
 from tests.drivers.driving import alive, eventually, tiny, written_pid
 from tests.drivers.terminal import terminal
 
@@ -17,7 +17,7 @@ LIVE = f"""
 import sys, threading
 from decimal import Decimal
 from gtd_drivers import events
-from gtd_drivers.views import view
+from gtd_drivers.cli.views import view
 
 with view({{}}, threading.Event()) as show:
     show(events.BeatStart("prompt", "work", "Building", events.Package(2, 5), Decimal("1.5"), 3))

@@ -18,12 +18,12 @@ from gtd_drivers.agents.protocol import (
 )
 
 if TYPE_CHECKING:
-    from gtd_drivers.agents.bash import Bash
-    from gtd_drivers.agents.claude import Claude
-    from gtd_drivers.agents.codex import Codex
-    from gtd_drivers.agents.gemini import Gemini
-    from gtd_drivers.agents.generic import Generic, Recipe
-    from gtd_drivers.agents.opencode import Opencode
+    from gtd_drivers.agents.clients.bash import Bash
+    from gtd_drivers.agents.clients.claude import Claude
+    from gtd_drivers.agents.clients.codex import Codex
+    from gtd_drivers.agents.clients.gemini import Gemini
+    from gtd_drivers.agents.clients.generic import Generic, Recipe
+    from gtd_drivers.agents.clients.opencode import Opencode
 
 __all__ = [
     "Activity",
@@ -55,4 +55,4 @@ if not TYPE_CHECKING:
 
         if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(import_module(f"{__name__}.{'generic' if name == 'Recipe' else name.lower()}"), name)
+        return getattr(import_module(f"{__name__}.clients.{'generic' if name == 'Recipe' else name.lower()}"), name)

@@ -5,8 +5,8 @@ from importlib import import_module
 from typing import NamedTuple
 
 import gtd
+from gtd_drivers.agents.clients.base import CliAgent
 from gtd_drivers.agents.protocol import Agent, Permissions
-from gtd_drivers.agents.runner import CliAgent
 
 CLIENTS = ("claude", "codex", "gemini", "opencode")
 _COMMAND_VARIABLE = "GTD_LOOP_AGENT_CMD"
@@ -51,7 +51,7 @@ def choose(
 
 
 def _bash(command: str, entry: _Entry) -> Agent:
-    from gtd_drivers.agents.bash import Bash
+    from gtd_drivers.agents.clients.bash import Bash
 
     if not command.strip():
         raise gtd.UsageError("the bash agent has no command", f"Set {_COMMAND_VARIABLE} to the command to run.")
@@ -60,9 +60,9 @@ def _bash(command: str, entry: _Entry) -> Agent:
 
 def _cli(name: str, entry: _Entry) -> CliAgent:
     if name in CLIENTS:
-        client: type[CliAgent] = getattr(import_module(f"gtd_drivers.agents.{name}"), name.title())
+        client: type[CliAgent] = getattr(import_module(f"gtd_drivers.agents.clients.{name}"), name.title())
         return client(command=entry.command, models=entry.models, allow=entry.allow)
-    from gtd_drivers.agents.generic import Generic, Recipe
+    from gtd_drivers.agents.clients.generic import Generic, Recipe
 
     recipe = Recipe(entry.command, entry.create, entry.resume, entry.model, entry.cost, entry.wrong_session)
     return Generic(name, recipe, entry.models)

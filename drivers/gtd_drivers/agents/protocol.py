@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple, Protocol
 
 import gtd
-from gtd_drivers.children import GRACE_SECONDS, Sink
+from gtd_drivers.system.children import GRACE_SECONDS, Sink
 
 Permissions = Literal["edit", "full"]
 FailureKind = Literal[

@@ -1,1 +1,1 @@
-"""Many processes at once: a branch and a worktree for each job, and the one loop run on every one of them."""
+"""Many jobs at once: who runs when, within one budget, on this machine or through Temporal."""

@@ -3,13 +3,12 @@
 from collections.abc import Callable
 
 import gtd
-from gtd_drivers.fleet import worktrees
-from gtd_drivers.fleet.desk import Desk, Hold
-from gtd_drivers.fleet.jobs import OWN, Job
-from gtd_drivers.fleet.place import Fleet
-from gtd_drivers.fleet.replay import Taken, taken
-from gtd_drivers.fleet.status import Record, Survey
-from gtd_drivers.views.lines import listed
+from gtd_drivers.jobs import worktrees
+from gtd_drivers.jobs.checkout import Fleet
+from gtd_drivers.jobs.files import Desk, Hold
+from gtd_drivers.jobs.refs import OWN, Job
+from gtd_drivers.jobs.replay import Taken, taken
+from gtd_drivers.jobs.status import Record, Survey
 
 DONE = "It is done already."
 _FORCE = "To remove it all the same, and lose that, add --force."
@@ -92,4 +91,4 @@ def _require_nothing_to_lose(held: Taken) -> None:
     unsaved = "git status --porcelain; git rev-list --max-count=1 --all --not --remotes --tags"
     asking = f'if [ -n "$({unsaved})" ]; then echo "$displaypath"; fi'
     if paths := held.fleet.git.at(held.path)("submodule", "foreach", "--quiet", "--recursive", asking).splitlines():
-        raise gtd.GtdError(f"these submodules have edits or commits that were never pushed:{listed(paths)}", _FORCE)
+        raise gtd.GtdError(f"these submodules have edits or commits that were never pushed:{gtd.rows(paths)}", _FORCE)

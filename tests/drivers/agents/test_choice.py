@@ -94,4 +94,4 @@ def test_only_the_adapter_in_use_is_imported(stage):
     )
     modules = subprocess.check_output([sys.executable, "-c", program], env=stage.env, text=True).split()
     adapters = ("bash", "claude", "codex", "gemini", "generic", "opencode")
-    assert [name for name in adapters if f"gtd_drivers.agents.{name}" in modules] == ["claude"]
+    assert [name for name in adapters if f"gtd_drivers.agents.clients.{name}" in modules] == ["claude"]

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gtd_drivers.agents.permissions import grant, simple_commands, writes
+from gtd_drivers.agents.clients.permissions import grant, simple_commands, writes
 
 
 @pytest.mark.parametrize(

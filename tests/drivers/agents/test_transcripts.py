@@ -7,7 +7,7 @@ import pytest
 
 import gtd
 from gtd_drivers import agents
-from gtd_drivers.agents.runner import Request, parse_json
+from gtd_drivers.agents.clients.base import Request, parse_json
 from gtd_drivers.agents.usage import own_usage
 
 COUNTS = {"inputTokens": 1, "input_tokens": 1, "total_tokens": 2, "costUSD": 0.1, "cache": {"read": 1}}

@@ -9,7 +9,7 @@ import time
 from contextlib import chdir, redirect_stderr, redirect_stdout
 from unittest.mock import patch
 
-from gtd_drivers.fleet.cli import main
+from gtd_drivers.cli.fleet import main
 from tests.support.player import TEST_COMMAND
 from tests.support.repo import Repo, write_executable
 

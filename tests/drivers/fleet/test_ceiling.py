@@ -7,8 +7,8 @@ import pytest
 
 import gtd
 from gtd_drivers.agents import Failure, Result, Spent, Task
-from gtd_drivers.fleet.ceiling import Ceiling, Rationed
-from gtd_drivers.outcome import Stop
+from gtd_drivers.fleet.budget import Ceiling, Rationed
+from gtd_drivers.loop.stop import Stop
 
 
 class Spender:

@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from gtd_drivers.fleet.status import is_alive
+from gtd_drivers.jobs.status import is_alive
 from tests.drivers.fleet.harness import ASK, HANG, REVIEW, wait_for
 from tests.support.repo import Repo
 
@@ -60,7 +60,7 @@ def test_status_loads_neither_the_engine_nor_the_loop(fleet):
     fleet.run(job=":")
     result = fleet.repo.run("gtd-fleet", "status", env={"PYTHONPROFILEIMPORTTIME": "1"})
     imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
-    assert "gtd_drivers.fleet.status" in imported
+    assert "gtd_drivers.jobs.status" in imported
     assert not imported & {"anyio", "gtd.engine", "pygit2", "rich", "structlog", "typer"}
     assert result.stdout.splitlines()[1].split()[:2] == ["job", "done"]
 

@@ -1,7 +1,7 @@
 import pytest
 
 import gtd
-from gtd_drivers.fleet import git
+from gtd_drivers.system import git
 
 
 def test_a_hook_that_hangs_fails_its_command(repo, monkeypatch):

@@ -1,9 +1,9 @@
 import pytest
 
 import gtd
-from gtd_drivers.fleet.jobs import Brief, draft_jobs
-from gtd_drivers.fleet.place import Fleet
 from gtd_drivers.fleet.temporal.remote import Lease, Remote
+from gtd_drivers.jobs.checkout import Fleet
+from gtd_drivers.jobs.refs import Brief, draft_jobs
 from tests.support.repo import Repo
 
 

@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from gtd_drivers.fleet.status import is_alive
+from gtd_drivers.jobs.status import is_alive
 from tests.drivers.fleet.harness import ASK
 from tests.support.repo import Repo
 

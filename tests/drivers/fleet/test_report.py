@@ -1,7 +1,7 @@
 import pytest
 
-from gtd_drivers.fleet.report import as_text
-from gtd_drivers.fleet.status import Record
+from gtd_drivers.cli.views.fleet_status import as_text
+from gtd_drivers.jobs.status import Record
 
 
 @pytest.mark.parametrize(

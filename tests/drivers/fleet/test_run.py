@@ -6,7 +6,7 @@ import signal
 
 import pytest
 
-from gtd_drivers.fleet.status import is_alive
+from gtd_drivers.jobs.status import is_alive
 from tests.drivers.fleet.harness import ASK, HANG, REVIEW, WORKFLOW, Harness, wait_for
 from tests.support.player import AGENT_CMD, MESSAGE, TEST_COMMAND
 from tests.support.repo import Repo, require

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from gtd_drivers.fleet.status import is_alive
+from gtd_drivers.jobs.status import is_alive
 from tests.drivers.fleet.harness import ASK, HANG, REVIEW, wait_for
 from tests.support.repo import Repo, lacking
 

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from typer.testing import CliRunner
 
 import gtd
-from gtd_drivers.fleet.grammar import app
-from gtd_drivers.fleet.jobs import name_for
+from gtd_drivers.cli.fleet_options import app
+from gtd_drivers.jobs.refs import name_for
 
 
 @given(st.text("ab.-@{/ ~^é\n\udcff", max_size=8) | st.text(max_size=80))

@@ -8,18 +8,18 @@ import anyio
 
 import gtd
 from gtd_drivers import events
-from gtd_drivers.fleet import worktrees
+from gtd_drivers.events import Outcome, Reason
 from gtd_drivers.fleet.controls import require_merged, require_not_running
-from gtd_drivers.fleet.desk import Desk
-from gtd_drivers.fleet.driver import Audience, closing_events
-from gtd_drivers.fleet.jobs import Brief, Job, refs_of
-from gtd_drivers.fleet.place import Fleet
-from gtd_drivers.fleet.replay import Taken
-from gtd_drivers.fleet.sketches import new_jobs
-from gtd_drivers.fleet.status import Record
+from gtd_drivers.fleet.job_run import Audience, closing_events
 from gtd_drivers.fleet.temporal.server import Server
 from gtd_drivers.fleet.temporal.workflow import Order
-from gtd_drivers.outcome import Outcome, Reason
+from gtd_drivers.jobs import worktrees
+from gtd_drivers.jobs.checkout import Fleet
+from gtd_drivers.jobs.files import Desk
+from gtd_drivers.jobs.refs import Brief, Job, refs_of
+from gtd_drivers.jobs.replay import Taken
+from gtd_drivers.jobs.sketches import new_jobs
+from gtd_drivers.jobs.status import Record
 
 _POLL_SECONDS = 0.5
 _PATIENT_POLLS = 20

@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import gtd
-from gtd_drivers.fleet.jobs import OWN, Job, Shelf, read_jobs, refs_of
-from gtd_drivers.fleet.locks import repository_lock
-from gtd_drivers.fleet.place import Fleet
+from gtd_drivers.jobs.checkout import Fleet
+from gtd_drivers.jobs.locks import repository_lock
+from gtd_drivers.jobs.refs import OWN, Job, Shelf, read_jobs, refs_of
 
 _IDENTITY = "refs/gtd/fleet"
 _CLAIMS = "refs/gtd/claims/"

@@ -12,11 +12,11 @@ from temporalio.envconfig import ClientConfig
 from temporalio.service import RPCError, RPCStatusCode
 
 import gtd
-from gtd_drivers.fleet.jobs import Job
-from gtd_drivers.fleet.place import REMOTE_KEY, SERVER_KEY, Fleet
-from gtd_drivers.fleet.status import Record, Survey, is_alive, is_recent
 from gtd_drivers.fleet.temporal.remote import Remote
 from gtd_drivers.fleet.temporal.workflow import MEMO, JobWorkflow, Posting
+from gtd_drivers.jobs.checkout import REMOTE_KEY, SERVER_KEY, Fleet
+from gtd_drivers.jobs.refs import Job
+from gtd_drivers.jobs.status import Record, Survey, is_alive, is_recent
 
 _CONNECT_SECONDS = 15
 _POLL_SECONDS = 0.1

@@ -11,16 +11,16 @@ from temporalio.service import RPCError
 from temporalio.worker import Worker
 
 import gtd
-from gtd_drivers.fleet import worktrees
-from gtd_drivers.fleet.ceiling import Ceiling
-from gtd_drivers.fleet.driver import Audience, Crew, Driver, Terms
-from gtd_drivers.fleet.jobs import OWN, Job
-from gtd_drivers.fleet.locks import borrowed, repository_lock
-from gtd_drivers.fleet.status import Record, Survey, total_cost
+from gtd_drivers.fleet.budget import Ceiling
+from gtd_drivers.fleet.job_run import Audience, Crew, Driver, Terms
 from gtd_drivers.fleet.temporal.remote import Lease
 from gtd_drivers.fleet.temporal.server import Server
 from gtd_drivers.fleet.temporal.workflow import DRIVE, JobWorkflow, Order, Posting
-from gtd_drivers.settings import Limits
+from gtd_drivers.jobs import worktrees
+from gtd_drivers.jobs.locks import borrowed, repository_lock
+from gtd_drivers.jobs.refs import OWN, Job
+from gtd_drivers.jobs.status import Record, Survey, total_cost
+from gtd_drivers.loop.settings import Limits
 
 _HEARTBEAT_SECONDS = 0.5
 

@@ -1,0 +1,73 @@
+"""Any other command-line agent, described by its arguments."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+import gtd
+from gtd_drivers.agents.clients.base import Call, CliAgent, Request, Transcript, exit_failure, parse_json
+from gtd_drivers.agents.protocol import Activity, Failure
+from gtd_drivers.agents.usage import dollars
+
+PLACEHOLDER = re.compile(r"\{(session|model|promptFile)\}")
+
+
+class Recipe(NamedTuple):
+    """How to call a program; `{session}`, `{model}` and `{promptFile}` in its arguments are filled in."""
+
+    command: Sequence[str]
+    create: Sequence[str] = ()
+    resume: Sequence[str] = ()
+    model: Sequence[str] = ()
+    cost: str | None = None
+    """The dotted path to the call's cost in its JSON output."""
+    wrong_session: Sequence[str] = ()
+
+
+class Generic(CliAgent):
+    """Runs a recipe with no shell, and takes its exit status for the verdict."""
+
+    def __init__(self, name: str, recipe: Recipe, models: Mapping[str, str] | None = None) -> None:
+        self.name = name
+        self.wrong_session = recipe.wrong_session
+        self._recipe = recipe
+        super().__init__(command=recipe.command[:1], models=models)
+
+    def call(self, request: Request) -> Call:
+        recipe, prompt = self._recipe, request.task.prompt
+        prompt_file = request.scratch / "prompt.md"
+        values = {"session": request.session or "", "model": request.model or "", "promptFile": str(prompt_file)}
+        words = [
+            *recipe.command[1:],
+            *(recipe.resume if request.resume else recipe.create),
+            *(recipe.model if request.model else ()),
+        ]
+        arguments = [PLACEHOLDER.sub(lambda match: values[match[1]], word) for word in words]
+        return Call(arguments, prompt, files={prompt_file: prompt})
+
+    def transcript(self, request: Request) -> Transcript:
+        return _Transcript(request, self._recipe.cost)
+
+
+class _Transcript(Transcript):
+    def __init__(self, request: Request, cost_path: str | None) -> None:
+        super().__init__(request)
+        self._cost_path = cost_path
+
+    def read(self, event: object) -> Iterable[Activity]:
+        if self._cost_path and (cost := dollars(_find(event, self._cost_path))) is not None:
+            self.usage = gtd.Usage(cost, model=self.request.model)
+        return ()
+
+    def close(self, status: int, output: str, errors: str) -> Failure | None:
+        # The output may be one document over several lines.
+        self.read(parse_json(output))
+        return exit_failure(status, errors or output) if status else None
+
+
+def _find(value: object, path: str) -> object:
+    for step in path.split("."):
+        if isinstance(value, list):
+            value = {str(index): item for index, item in enumerate(value)}
+        value = value.get(step) if isinstance(value, dict) else None
+    return value

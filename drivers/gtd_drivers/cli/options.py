@@ -1,0 +1,150 @@
+"""The options that every command which runs a loop has, and what they amount to."""
+
+from pathlib import Path
+from typing import Annotated, get_args
+
+import typer
+
+import gtd
+from gtd_drivers import events
+from gtd_drivers.agents import Permissions
+from gtd_drivers.cli.running import completion_variable
+from gtd_drivers.loop.consent import Consent
+from gtd_drivers.loop.settings import Settings
+from gtd_drivers.loop.sketch import QUICK_LANE
+
+_DEFAULT = Settings({})
+_AGENTS = ("claude", "codex", "gemini", "opencode", "bash")
+
+
+def _print_version(context: typer.Context, wanted: bool) -> None:
+    if wanted and not context.resilient_parsing:
+        print(gtd.__version__)
+        raise typer.Exit
+
+
+def _states() -> list[str]:
+    try:
+        return list(gtd.Engine(one_shot=True).config().workflow.states)
+    except gtd.GtdError:
+        return []
+
+
+QuickOption = Annotated[bool, typer.Option("--quick", help="Take the quick lane: one agent turn, no planning.")]
+EntryOption = Annotated[
+    str | None,
+    typer.Option("--entry", metavar="STATE", help="Start the process at this state.", autocompletion=_states),
+]
+VarOption = Annotated[
+    list[str] | None,
+    typer.Option("--var", metavar="NAME=VALUE", help="Set a var for the process that --entry or --quick starts."),
+]
+AgentOption = Annotated[
+    str | None,
+    typer.Option(
+        "--agent",
+        metavar="NAME",
+        help=f"{', '.join(_AGENTS)}, or one under loop.agents. "
+        "Default: bash if GTD_LOOP_AGENT_CMD is set, else the first installed.",
+        autocompletion=lambda: list(_AGENTS),
+    ),
+]
+PermissionsOption = Annotated[
+    Permissions | None,
+    typer.Option(
+        "--permissions",
+        metavar="|".join(get_args(Permissions)),
+        case_sensitive=False,
+        help=f"edit: change files, read git and run the tests. full: anything. Default: {_DEFAULT.permissions}.",
+    ),
+]
+MaxCostOption = Annotated[
+    float | None,
+    typer.Option("--max-cost", metavar="DOLLARS", help=f"Limit for a process. Default: {_DEFAULT.max_cost}."),
+]
+MaxTurnsOption = Annotated[
+    int | None,
+    typer.Option("--max-turns", metavar="N", help=f"Agent turns for a process. Default: {_DEFAULT.max_turns}."),
+]
+TurnTimeoutOption = Annotated[
+    float | None,
+    typer.Option(
+        "--turn-timeout", metavar="SECONDS", help=f"For one run of the agent. Default: {_DEFAULT.turn_timeout}."
+    ),
+]
+ScriptTimeoutOption = Annotated[
+    float | None,
+    typer.Option(
+        "--script-timeout",
+        metavar="SECONDS",
+        help=f"For a check or a landing. Default: {_DEFAULT.script_timeout}.",
+    ),
+]
+OnceOption = Annotated[bool, typer.Option("--once", help="Stop after one beat.")]
+AcceptOption = Annotated[
+    bool, typer.Option("--accept", help="Consent to the opening gate, stall or config change as it stands.")
+]
+HeadlessOption = Annotated[bool, typer.Option("--headless", help="Print JSON events only; exit 2 when blocked.")]
+EventsOption = Annotated[
+    str | None,
+    typer.Option(
+        "--events",
+        metavar="TYPES",
+        help="With --headless, print only these types, separated by commas.",
+        autocompletion=lambda: list(events.TYPES.values()),
+    ),
+]
+AnswersOption = Annotated[
+    Path | None, typer.Option("--answers", metavar="FILE", help="JSON with answers for question gates, and secrets.")
+]
+VersionOption = Annotated[
+    bool, typer.Option("--version", "-v", callback=_print_version, is_eager=True, help="Print the version.")
+]
+
+
+def run_app(app: typer.Typer, name: str) -> int:
+    """Parse the command line and return what its command returns; a mistake in it is a `UsageError`."""
+    try:
+        return app(prog_name=name, complete_var=completion_variable(name), standalone_mode=False) or 0
+    except typer.TyperException as error:
+        message = error.format_message()
+        quoting = "Text of several words goes in quotes. " if "extra argument" in message else ""
+        raise gtd.UsageError(message, f"{quoting}See `{name} --help`.") from error
+
+
+def entry_state(*, quick: bool, entry: str | None) -> str | None:
+    """Return the state that `--quick` or `--entry` starts at."""
+    if quick and entry is not None:
+        raise gtd.UsageError("--quick and --entry both name where to start; give one")
+    return QUICK_LANE if quick else entry
+
+
+def variables(assignments: list[str] | None) -> dict[str, str]:
+    """Return what the `--var` options set."""
+    found: dict[str, str] = {}
+    for assignment in assignments or ():
+        name, equals, value = assignment.partition("=")
+        if not (name and equals):
+            raise gtd.UsageError(f"--var takes NAME=VALUE, not {assignment!r}")
+        if name in found:
+            raise gtd.UsageError(f"--var sets {name} twice")
+        found[name] = value
+    return found
+
+
+def consent(*, accept: bool, headless: bool) -> Consent:
+    """Return how far starting the command is a person's consent."""
+    return "given" if accept else "none" if headless else "shown"
+
+
+def event_types(listed: str | None, *, headless: bool) -> list[str] | None:
+    """Return the types of event to print as JSON, or None if the run is shown to a person."""
+    known = list(events.TYPES.values())
+    if listed is None:
+        return known if headless else None
+    if not headless:
+        raise gtd.UsageError("--events needs --headless")
+    types = listed.replace(",", " ").lower().split()
+    if unknown := [name for name in types or [""] if name not in known]:
+        raise gtd.UsageError(f"unknown event type {unknown[0]!r}", f"The types are {', '.join(known)}.")
+    return types

@@ -1,0 +1,134 @@
+"""The lines that tell a person what a run did, the same at a terminal and in a pipe."""
+
+import re
+import time
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from decimal import Decimal
+from pathlib import Path
+from textwrap import indent
+from typing import NamedTuple
+
+import gtd
+from gtd_drivers import events
+from gtd_drivers.events import Outcome
+from gtd_drivers.record.progress import Progress, dollars
+
+_MAX_LAST_WORDS = 600
+_COLOURING = re.compile(r"\x1b\[[0-9;]*m|\r(?=\n)")
+# Control characters, the marks that reorder text, and what stands for bytes that are not UTF-8.
+_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+class Line(NamedTuple):
+    """Text with a rich style; `trouble` belongs on stderr."""
+
+    text: str
+    style: str = ""
+    trouble: bool = False
+
+
+class Transcript:
+    """Turns events into lines; `announce_beats` is for where no status line says what is going on."""
+
+    def __init__(self, *, announce_beats: bool) -> None:
+        self.progress = Progress()
+        self._announce_beats = announce_beats
+        self._beat_started = time.monotonic()
+        self._last_words = ""
+        self._captures = False
+
+    def lines(self, event: events.Event) -> list[Line]:
+        """Return what there is to say about an event, safe for a terminal."""
+        self.progress(event)
+        return [line._replace(text=harmless(line.text)) for line in self._lines(event)]
+
+    def _lines(self, event: events.Event) -> Iterator[Line]:
+        match event:
+            case events.RunStart() if event.agent:
+                yield from _terms(event)
+            case events.BeatStart():
+                self._beat_started, self._captures = time.monotonic(), event.kind == "capture"
+                yield from (Line(f"Answered {question!r}: {answer}") for question, answer in event.answers)
+                if self._announce_beats and event.kind in ("script", "prompt"):
+                    yield Line(f"… {self.progress.summary}")
+            case events.AgentStart() | events.ToolExecutionStart():
+                self._last_words = ""
+            case events.MessageUpdate():
+                self._last_words = (self._last_words + event.text)[-_MAX_LAST_WORDS:]
+            case events.Retry():
+                yield Line(_retry(event), "yellow")
+            case events.Landed():
+                yield from self._landed(event)
+            case events.RunEnd():
+                yield from self._ending(Outcome(*event))
+
+    def _landed(self, event: events.Landed) -> Iterator[Line]:
+        if event.sketch and event.changes:
+            yield Line(f"Taking these changes as the sketch:{gtd.rows(event.changes)}")
+        elif self._captures and len(event.changes) > 1:
+            # A stray file can turn a sign-off into a comment.
+            yield Line(f"Taking these changes as your answer:{gtd.rows(event.changes)}")
+        seconds = time.monotonic() - self._beat_started
+        facts = (
+            event.changes and _count(len(event.changes), "file"),
+            seconds >= 1 and duration(seconds),
+            event.cost is not None and dollars(event.cost),
+            event.cost is None and event.tokens and _count(sum(event.tokens), "token"),
+        )
+        known = ", ".join(fact for fact in facts if fact)
+        details = f" ({known})" if known else ""
+        if event.outcome == "attempt":
+            yield Line(f"○ {event.state}: nothing changed{details}", "yellow")
+        else:
+            yield Line(f"✓ {event.state} → {event.target}{details}", "green")
+        if event.notes:
+            yield Line(indent(event.notes, "  "))
+
+    def _ending(self, outcome: Outcome) -> Iterator[Line]:
+        trouble = outcome.exit_code() != 0
+        if outcome.state:
+            yield Line("", trouble=trouble)
+        if outcome.reason == "gate":
+            yield Line(f"Your turn: {self.progress.label}", "bold cyan")
+        elif outcome.state and trouble and outcome.reason != "stalled":
+            yield Line(f'Stopped at "{outcome.state}":', "bold red", trouble)
+        prefix = "gtd-loop: " if trouble and not outcome.state else ""
+        yield Line(f"{prefix}{outcome.message}", "bold green" if outcome.reason == "complete" else "", trouble)
+        if outcome.reason == "stalled" and (words := self._last_words.strip()):
+            yield Line(f"The agent's last words:\n{indent(words, '  ')}", trouble=True)
+        if outcome.turns or outcome.cost is not None:
+            cost = "cost not reported" if outcome.cost is None else dollars(outcome.cost)
+            elapsed = duration(time.monotonic() - self.progress.started)
+            yield Line(f"\nThis process: {_count(outcome.turns, 'agent turn')}, {cost}. This run: {elapsed}.", "dim")
+
+
+def harmless(text: str) -> str:
+    """Return text that cannot give a terminal orders."""
+    return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], _COLOURING.sub("", text))
+
+
+def duration(seconds: float) -> str:
+    """Spell a span of time as a clock does."""
+    return str(timedelta(seconds=int(seconds))).removeprefix("0:")
+
+
+def _terms(event: events.RunStart) -> Iterator[Line]:
+    limits = f"{dollars(event.max_cost or Decimal())} and {_count(event.max_turns or 0, 'turn')}"
+    log = (event.log or "").removeprefix(f"{Path.cwd()}/")
+    yield Line(f"Agent: {event.agent}. Limits: {limits} per process. Log: {log}", "dim")
+    if event.permissions == "full":
+        warning = f"Full permissions, set by {event.permissions_origin}: the agent may run any command as you."
+        yield Line(warning, "bold yellow", trouble=True)
+
+
+def _retry(event: events.Retry) -> str:
+    cause = event.message.strip().partition("\n")[0].rstrip(":")
+    if event.reason not in ("transient", "usage-limit"):
+        return f"↻ Asking the agent to mend its turn (try {event.attempt}): {cause}"
+    until = datetime.now() + timedelta(seconds=event.wait)
+    return f"↻ Trying again in {duration(event.wait)}, at {until:%H:%M:%S}: {cause}"
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
