@@ -13,7 +13,7 @@ from gtd.core.results import Abandonment, Beat, Chart, Entry, Landing, Log, Rest
 from gtd.core.usage import checked
 from gtd.core.values import Usage
 from gtd.errors import Refusal, RepositoryError
-from gtd.git.repository import Repository, find_place
+from gtd.git.repository import Repository, find_directories
 from gtd.loaded import Loaded
 from gtd.shell.script import script, scripts
 from gtd.workflow import variables
@@ -32,7 +32,7 @@ class Engine:
         """Find the worktree around `path`; `one_shot` starts sooner and is slower when called again and again."""
         self._env = dict(os.environ if env is None else env)
         self._repository = Repository(Path(path).absolute(), self._env, in_process=not one_shot)
-        self.root, self.git_dir, self.common_dir = self._repository.place
+        self.root, self.git_dir, self.common_dir = self._repository.directories
         self._loaded: Loaded | None = None
 
     def config(self) -> Config:
@@ -139,9 +139,9 @@ def chart(directory: Path, env: Mapping[str, str], engine: Engine | None = None)
             return engine.chart()
     from gtd.workflow import config, detection
 
-    place = find_place(directory, env)
-    home = place.root if place else directory
-    workflow = config.load(home, env, place and place.root).workflow
+    directories = find_directories(directory, env)
+    home = directories.root if directories else directory
+    workflow = config.load(home, env, directories and directories.root).workflow
     files = detection.DirectoryFiles(home)
     return draw(workflow, variables.resolve(workflow, {}, env, lambda: detection.detect_test_command(files)))
 

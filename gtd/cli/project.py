@@ -8,7 +8,7 @@ from pathlib import Path
 from gtd import engine
 from gtd.cli.output import Output
 from gtd.errors import Refusal, RepositoryError, UsageError
-from gtd.git.repository import find_place
+from gtd.git.repository import find_directories
 from gtd.workflow import analysis, config, detection
 from gtd.workflow.schema import schema
 from gtd.workflow.show import show
@@ -18,9 +18,9 @@ INIT_FILE = ".gtdrc.json"
 
 def init() -> Output:
     directory = Path.cwd()
-    place = find_place(directory, os.environ)
-    if place and not place.root.samefile(directory):
-        raise UsageError(f"gtd reads no config in a subdirectory: run this in the repository root, {place.root}")
+    directories = find_directories(directory, os.environ)
+    if directories and not directories.root.samefile(directory):
+        raise UsageError(f"gtd reads no config in a subdirectory: run this in the repository root, {directories.root}")
     if existing := [name for name in config.CONFIG_NAMES if os.path.lexists(name)]:
         raise UsageError(f"a gtd config already exists here: {existing[0]}", "Edit that file instead.")
     files = detection.DirectoryFiles(directory)
@@ -31,18 +31,18 @@ def init() -> Output:
     Path(INIT_FILE).write_text(json.dumps(settings, indent=2) + "\n", "utf-8")
     advice = (
         'Check it and commit it, then start with: gtd-loop "what you want"'
-        if place
+        if directories
         else "Every repository below this directory will use it."
     )
     return Output(
         f"Wrote {INIT_FILE}, with the test command: {test_command}\n{advice}",
-        {"written": INIT_FILE, "inRepo": bool(place)},
+        {"written": INIT_FILE, "inRepo": bool(directories)},
     )
 
 
 def show_workflow() -> Output:
-    place = find_place(Path.cwd(), os.environ)
-    text = show(place.root if place else Path.cwd(), os.environ, place and place.root)
+    directories = find_directories(Path.cwd(), os.environ)
+    text = show(directories.root if directories else Path.cwd(), os.environ, directories and directories.root)
     return Output(text, {"yaml": text})
 
 

@@ -14,7 +14,7 @@ from gtd.errors import UsageError
 from gtd.web import svg
 from gtd.web.server import Server
 from gtd.web.watcher import Watcher
-from gtd.workflow.model import Retry, State
+from gtd.workflow.model import RetryCap, State
 
 
 def visualize(*, port: int | None, open_browser: bool, output: Path | None, as_json: bool) -> Output:
@@ -75,7 +75,7 @@ def _state(chart: Chart, state: State) -> Document:
     )
 
 
-def _retry(retry: Retry) -> Document:
+def _retry(retry: RetryCap) -> Document:
     return present(max=retry.max, otherwise=retry.otherwise, per=None if retry.per == "process" else retry.per)
 
 

@@ -36,7 +36,7 @@ class Squash(NamedTuple):
         return self.message.partition("\n")[0]
 
 
-class Record(NamedTuple):
+class SquashRecord(NamedTuple):
     """What the log of `history` knows of a squash beyond what its message does."""
 
     commit: str
@@ -88,13 +88,13 @@ def squash_steps(rest: Rest, squash: Squash, usage: Usage) -> Iterator[Step]:
     yield plan.Say(f"squashed into one commit: {squash.subject[:200]}", details)
 
 
-def last_record(reader: Reader) -> Record | None:
+def last_record(reader: Reader) -> SquashRecord | None:
     """Return the squash that set `history`, if one did and the ref's log is still there."""
     reason = next(iter(reader.reflog(HISTORY, 1)), "")
     if not reason.startswith(_REASON):
         return None
     text = reason.removeprefix(_REASON).replace(" Gtd-", "\nGtd-")
-    return Record(text.partition("\n")[0], turns.parse_usage(dict(turns.parse_trailers(text))))
+    return SquashRecord(text.partition("\n")[0], turns.parse_usage(dict(turns.parse_trailers(text))))
 
 
 def _pending_sources(rest: Rest, squash: Squash) -> Iterator[tuple[str, bytes]]:

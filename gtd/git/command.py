@@ -12,7 +12,7 @@ from gtd.errors import RepositoryError
 _PATHSPEC_MODES = ("GIT_LITERAL_PATHSPECS", "GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS")
 
 
-class Call:
+class GitProcess:
     """A git process that has been started; leaving the `with` block ends it."""
 
     def __init__(self, args: tuple[str, ...], directory: Path, env: Mapping[str, str]) -> None:
@@ -27,7 +27,7 @@ class Call:
         self.stdin = cast(BinaryIO, self.process.stdin)
         self.stdout = cast(BinaryIO, self.process.stdout)
 
-    def __enter__(self) -> "Call":
+    def __enter__(self) -> "GitProcess":
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -43,7 +43,7 @@ class Call:
         return output
 
 
-class Git:
+class ReadOnlyGit:
     """Git in one directory, with one environment."""
 
     def __init__(self, directory: Path, env: Mapping[str, str]) -> None:
@@ -51,8 +51,8 @@ class Git:
         self.env = {name: value for name, value in env.items() if name not in _PATHSPEC_MODES}
         self.env["GIT_OPTIONAL_LOCKS"] = "0"
 
-    def start(self, *args: str) -> Call:
-        return Call(args, self.directory, self.env)
+    def start(self, *args: str) -> GitProcess:
+        return GitProcess(args, self.directory, self.env)
 
     def run(self, *args: str, stdin: bytes = b"", accept: Container[int] = (0,)) -> bytes:
         with self.start(*args) as call:

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 
-class Place(NamedTuple):
+class Directories(NamedTuple):
     """The directories of a worktree."""
 
     root: Path

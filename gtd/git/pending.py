@@ -9,8 +9,8 @@ from pathlib import Path, PurePosixPath
 
 from gtd.core.snapshot import Head, Worktree
 from gtd.git import worktree
-from gtd.git.command import Git
-from gtd.git.directories import Place
+from gtd.git.command import ReadOnlyGit
+from gtd.git.directories import Directories
 from gtd.git.store import Store
 from gtd.git.worktree import DELETED, DOUBTFUL, MODIFIED, STAGED_NEW, UNCHANGED, Scratch
 from gtd.text import MAX_FILE_BYTES, read_file
@@ -22,13 +22,13 @@ _MANY = 50
 class Pending:
     """Starts git on the status at once, so that it works while the rest is read."""
 
-    def __init__(self, place: Place, git: Git, store: Store, stack: ExitStack) -> None:
-        self._place = place
+    def __init__(self, directories: Directories, git: ReadOnlyGit, store: Store, stack: ExitStack) -> None:
+        self._directories = directories
         self._git = git
         self._store = store
         self._names = cache(lambda commit, directory: frozenset(store.names(commit, directory)))
         # With a sparse index, even a status may write trees.
-        self.sparse = (place.git_dir / "info/sparse-checkout").exists()
+        self.sparse = (directories.git_dir / "info/sparse-checkout").exists()
         self._status = None if self.sparse else stack.enter_context(git.start(*worktree.STATUS))
 
     def read(self, head: Head) -> Worktree:
@@ -59,7 +59,7 @@ class Pending:
             codes, listing = scratch.status_against(head.tip)
         for path in added:
             # What the base has is in the index because the window put it there, not because the reviewer did.
-            if os.path.lexists(self._place.root / path) and not self._holds(head.id, path):
+            if os.path.lexists(self._directories.root / path) and not self._holds(head.id, path):
                 codes[path] = STAGED_NEW
         return self._settled(codes, listing, head.tip)
 
@@ -75,14 +75,14 @@ class Pending:
         found = worktree.classify(codes, listing)
         edited = (change for change in found.changes if change.status == "M")
         return found._replace(
-            submodules=tuple(c for c in edited if os.path.exists(f"{self._place.root}/{c.path}/.git"))
+            submodules=tuple(c for c in edited if os.path.exists(f"{self._directories.root}/{c.path}/.git"))
         )
 
     def _may_convert(self, commit: str, path: str) -> bool:
-        root, env = self._place.root, self._git.env
+        root, env = self._directories.root, self._git.env
         attributes = (
             *(root / parent / ".gitattributes" for parent in PurePosixPath(path).parents),
-            self._place.common_dir / "info/attributes",
+            self._directories.common_dir / "info/attributes",
             Path(env.get("XDG_CONFIG_HOME") or f"{env.get('HOME', '')}/.config", "git/attributes"),
         )
         if any(re.search(rb"filter=|encoding=|\bident\b", read_file(file) or b"") for file in attributes):
@@ -96,5 +96,5 @@ class Pending:
         return name in self._names(commit, directory)
 
     def _scratch(self) -> AbstractContextManager[Scratch]:
-        index = self._git.env.get("GIT_INDEX_FILE") or self._place.git_dir / "index"
-        return worktree.scratch(self._git, self._place.root / index, self._place.common_dir / "objects")
+        index = self._git.env.get("GIT_INDEX_FILE") or self._directories.git_dir / "index"
+        return worktree.scratch(self._git, self._directories.root / index, self._directories.common_dir / "objects")

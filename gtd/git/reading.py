@@ -8,8 +8,8 @@ from pathlib import Path
 from gtd.core.snapshot import CHECKOUT, IgnoreRule, Snapshot, Worktree
 from gtd.core.values import Change, Commit
 from gtd.errors import RepositoryError
-from gtd.git.command import Git, fields
-from gtd.git.directories import Place
+from gtd.git.command import ReadOnlyGit, fields
+from gtd.git.directories import Directories
 from gtd.git.head import read_head
 from gtd.git.pending import Pending
 from gtd.git.store import Store
@@ -28,17 +28,17 @@ _OPERATIONS = {
 class Reading:
     """Knows HEAD at once; git works on the status and the history meanwhile, until they are asked for."""
 
-    def __init__(self, place: Place, git: Git, store: Store, stack: ExitStack) -> None:
-        self._place = place
+    def __init__(self, directories: Directories, git: ReadOnlyGit, store: Store, stack: ExitStack) -> None:
+        self._directories = directories
         # Some commands load the index for no need, and expanding a sparse one writes trees.
-        self._git = Git(git.directory, git.env | {"GIT_INDEX_FILE": str(place.git_dir / "gtd-no-index")})
+        self._git = ReadOnlyGit(git.directory, git.env | {"GIT_INDEX_FILE": str(directories.git_dir / "gtd-no-index")})
         self._store = store
-        self._pending = Pending(place, git, store, stack)
+        self._pending = Pending(directories, git, store, stack)
         self.head = read_head(store, self.reflog)
         self._started = {self.head.tip: store.commits(self.head.tip)}
 
     def snapshot(self) -> Snapshot:
-        git_dir = self._place.git_dir
+        git_dir = self._directories.git_dir
         operation = next((name for file, name in _OPERATIONS.items() if os.path.exists(f"{git_dir}/{file}")), None)
         operation = operation or (self.ref("CHERRY_PICK_HEAD") and "cherry-pick")
         reverting = self.ref("REVERT_HEAD") is not None
@@ -46,11 +46,11 @@ class Reading:
 
     @property
     def shallow(self) -> bool:
-        return (self._place.common_dir / "shallow").exists()
+        return (self._directories.common_dir / "shallow").exists()
 
     def hidden(self, directory: str) -> Sequence[str]:
         paths = (f"{directory}/{name}" for name in self.names(self.head.tip, directory)) if self._pending.sparse else ()
-        return [path for path in paths if not os.path.lexists(self._place.root / path)]
+        return [path for path in paths if not os.path.lexists(self._directories.root / path)]
 
     def commits(self, tip: str) -> Iterator[Commit]:
         return self._started.pop(tip, None) or self._store.commits(tip)
@@ -98,7 +98,7 @@ class Reading:
         return self._pending.against(commit).changes
 
     def file(self, path: str) -> bytes | None:
-        root = self._place.root
+        root = self._directories.root
         real = Path(os.path.realpath(root / path))
         if not real.is_relative_to(root) or ".git" in map(str.lower, real.relative_to(root).parts):
             raise RepositoryError(
@@ -107,10 +107,10 @@ class Reading:
         return read_file(real)
 
     def is_link(self, path: str) -> bool:
-        return (self._place.root / path).is_symlink()
+        return (self._directories.root / path).is_symlink()
 
     def obstacle(self, path: str) -> str | None:
-        root = self._place.root
+        root = self._directories.root
         nearest = next(at for at in (Path(path), *Path(path).parents) if os.path.exists(root / at))
         fits = (root / nearest).is_dir() != (nearest == Path(path))
         return None if fits and os.access(root / nearest, os.W_OK) else str(nearest)

@@ -7,15 +7,15 @@ from functools import cached_property
 from pathlib import Path
 
 from gtd.errors import RepositoryError
-from gtd.git.command import Git
-from gtd.git.directories import Place
+from gtd.git.command import ReadOnlyGit
+from gtd.git.directories import Directories
 from gtd.git.reading import Reading
 from gtd.git.store import GitStore, Store
 
 
-def find_place(directory: Path, env: Mapping[str, str]) -> Place | None:
+def find_directories(directory: Path, env: Mapping[str, str]) -> Directories | None:
     """Return the directories of the worktree around `directory`, or None if it is in none."""
-    git = Git(directory, {**env, "LC_ALL": "C"})
+    git = ReadOnlyGit(directory, {**env, "LC_ALL": "C"})
     questions = ("--show-toplevel", "--git-dir", "--git-common-dir")
     try:
         answers = os.fsdecode(git.run("rev-parse", "--path-format=absolute", *questions)).split("\n")[:-1]
@@ -25,24 +25,24 @@ def find_place(directory: Path, env: Mapping[str, str]) -> Place | None:
         raise
     if len(answers) != len(questions):  # A path holds a line break.
         answers = [git.line("rev-parse", "--path-format=absolute", question) or "" for question in questions]
-    return Place(*map(Path, answers))
+    return Directories(*map(Path, answers))
 
 
 class Repository:
     """A worktree that can be read again and again."""
 
     def __init__(self, directory: Path, env: Mapping[str, str], *, in_process: bool) -> None:
-        if not (place := find_place(directory, env)):
+        if not (directories := find_directories(directory, env)):
             raise RepositoryError(f"{directory} is not in a git repository", "Go to one, or make one with `git init`.")
-        self.place = place
-        self._git = Git(place.root, env)
+        self.directories = directories
+        self._git = ReadOnlyGit(directories.root, env)
         self._in_process = in_process
 
     @contextmanager
     def reading(self) -> Iterator[Reading]:
         """Start git on the slow questions; no process outlives the block."""
         with ExitStack() as stack:
-            yield Reading(self.place, self._git, self._libgit2 or GitStore(self._git, stack), stack)
+            yield Reading(self.directories, self._git, self._libgit2 or GitStore(self._git, stack), stack)
 
     @cached_property
     def _libgit2(self) -> Store | None:
@@ -50,4 +50,4 @@ class Repository:
             return None
         from gtd.git.libgit2 import Libgit2Store
 
-        return Libgit2Store.open(self.place.git_dir)
+        return Libgit2Store.open(self.directories.git_dir)

@@ -9,7 +9,7 @@ from typing import Protocol
 
 from gtd.core.values import Commit
 from gtd.errors import RepositoryError
-from gtd.git.command import Call, Git
+from gtd.git.command import GitProcess, ReadOnlyGit
 
 _TREE_MODE = b"40000"
 _FILE_MODES = (b"100", b"120")
@@ -35,7 +35,7 @@ class Store(Protocol):
 class GitStore:
     """Reads any repository that git can; its processes end with `stack`."""
 
-    def __init__(self, git: Git, stack: ExitStack) -> None:
+    def __init__(self, git: ReadOnlyGit, stack: ExitStack) -> None:
         self._git = git
         self._stack = stack
         self._trees: dict[str, dict[str, tuple[bytes, str]]] = {}
@@ -62,7 +62,7 @@ class GitStore:
         return list(self._children(commit, directory))
 
     @cached_property
-    def _batch(self) -> Call:
+    def _batch(self) -> GitProcess:
         return self._stack.enter_context(self._git.start("cat-file", "--batch"))
 
     def _entry(self, commit: str, path: str) -> tuple[bytes, str]:
@@ -101,7 +101,7 @@ class GitStore:
         return found, batch.stdout.read(int(size) + 1)[:-1]
 
 
-def _parse_commits(call: Call) -> Iterator[Commit]:
+def _parse_commits(call: GitProcess) -> Iterator[Commit]:
     pending = b""
     while chunk := os.read(call.stdout.fileno(), 65536):
         *records, pending = (pending + chunk).split(b"\0\n")

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from gtd.core.snapshot import Worktree
 from gtd.core.values import Change
-from gtd.git.command import Git, fields
+from gtd.git.command import ReadOnlyGit, fields
 
 # The scripts in gtd/shell run the same command, to see that its output has not changed.
 STATUS = ("status", "--porcelain=v1", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules=dirty")
@@ -53,7 +53,7 @@ def classify(codes: Mapping[str, str], listing: bytes) -> Worktree:
 class Scratch:
     """A git whose index is a copy and whose new objects are thrown away."""
 
-    def __init__(self, git: Git) -> None:
+    def __init__(self, git: ReadOnlyGit) -> None:
         self._git = git
 
     def status(self) -> bytes:
@@ -87,7 +87,7 @@ class Scratch:
 
 
 @contextmanager
-def scratch(git: Git, index: Path, objects: Path) -> Iterator[Scratch]:
+def scratch(git: ReadOnlyGit, index: Path, objects: Path) -> Iterator[Scratch]:
     """Yield a `Scratch` that starts out as the repository is."""
     import shutil
     import tempfile
@@ -101,4 +101,4 @@ def scratch(git: Git, index: Path, objects: Path) -> Iterator[Scratch]:
         os.symlink(objects, f"{directory}/stored")
         Path(directory, "objects/info/alternates").write_text("../stored\n")
         redirected = {"GIT_INDEX_FILE": f"{directory}/index", "GIT_OBJECT_DIRECTORY": f"{directory}/objects"}
-        yield Scratch(Git(git.directory, git.env | redirected))
+        yield Scratch(ReadOnlyGit(git.directory, git.env | redirected))

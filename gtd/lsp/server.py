@@ -21,7 +21,7 @@ _MAX_DIAGNOSTICS = 200
 _CUSTOM_CHECK = "This file is checked by a command from your config, which is not run as you type: use `gtd validate`."
 
 
-class Server(LanguageServer):
+class SteeringServer(LanguageServer):
     """One editor's session."""
 
     def __init__(self, env: Mapping[str, str]) -> None:
@@ -56,9 +56,9 @@ class Server(LanguageServer):
         self.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, diagnostics, version))
 
 
-def create(env: Mapping[str, str]) -> Server:
+def create(env: Mapping[str, str]) -> SteeringServer:
     """Return a server that has yet to be started."""
-    server = Server(env)
+    server = SteeringServer(env)
     server.feature(types.TEXT_DOCUMENT_DID_OPEN)(_opened)
     server.feature(types.TEXT_DOCUMENT_DID_CHANGE)(_changed)
     server.feature(types.TEXT_DOCUMENT_DID_SAVE)(_saved)
@@ -87,32 +87,32 @@ def _diagnostics(buffer: Buffer, role: Role) -> list[types.Diagnostic]:
     ]
 
 
-def _opened(ls: Server, params: types.DidOpenTextDocumentParams) -> None:
+def _opened(ls: SteeringServer, params: types.DidOpenTextDocumentParams) -> None:
     ls.publish(params.text_document.uri)
 
 
-def _changed(ls: Server, params: types.DidChangeTextDocumentParams) -> None:
+def _changed(ls: SteeringServer, params: types.DidChangeTextDocumentParams) -> None:
     ls.publish(params.text_document.uri)
 
 
-def _saved(ls: Server, params: types.DidSaveTextDocumentParams) -> None:
+def _saved(ls: SteeringServer, params: types.DidSaveTextDocumentParams) -> None:
     # What was saved may be a config, which has a say in every other file.
     for document in ls.workspace.text_documents.values():
         ls.publish(document.uri)
 
 
-def _closed(ls: Server, params: types.DidCloseTextDocumentParams) -> None:
+def _closed(ls: SteeringServer, params: types.DidCloseTextDocumentParams) -> None:
     ls.text_document_publish_diagnostics(types.PublishDiagnosticsParams(params.text_document.uri, []))
 
 
-def _outline(ls: Server, params: types.DocumentSymbolParams) -> list[types.DocumentSymbol]:
+def _outline(ls: SteeringServer, params: types.DocumentSymbolParams) -> list[types.DocumentSymbol]:
     if not (found := ls.steering_file(params.text_document.uri)):
         return []
     buffer, role = found
     return list(FORMATS[role.format].outline(buffer))
 
 
-def _actions(ls: Server, params: types.CodeActionParams) -> list[types.CodeAction]:
+def _actions(ls: SteeringServer, params: types.CodeActionParams) -> list[types.CodeAction]:
     # A request for certain kinds, as an editor makes on saving, must never tick a box on a person's behalf.
     if params.context.only and types.CodeActionKind.QuickFix not in params.context.only:
         return []
@@ -122,14 +122,14 @@ def _actions(ls: Server, params: types.CodeActionParams) -> list[types.CodeActio
     return list(FORMATS[role.format].actions(buffer, params.range.start.line + 1))
 
 
-def _definition(ls: Server, params: types.DefinitionParams) -> types.Location | None:
+def _definition(ls: SteeringServer, params: types.DefinitionParams) -> types.Location | None:
     if not (found := ls.steering_file(params.text_document.uri)):
         return None
     buffer, role = found
     return FORMATS[role.format].definition(buffer, params.position.line + 1, role.root)
 
 
-async def _open_steering_file(ls: Server, *uris: object) -> None:
+async def _open_steering_file(ls: SteeringServer, *uris: object) -> None:
     """Show the current state's file, of the repository around the given document or else of the workspace."""
     given = [Path(path) for uri in uris if isinstance(uri, str) and (path := to_fs_path(uri))]
     try:

@@ -11,14 +11,14 @@ from gtd.core.values import Change
 from gtd.text import printable, quote
 
 
-class Call(NamedTuple):
+class ShellLine(NamedTuple):
     """A line of bash, and the file of `lib/` that defines what it calls."""
 
     library: str | None
     line: str
 
 
-def calls(step: Step, id_length: int) -> Iterator[Call]:  # noqa: C901 - one flat case for each step
+def calls(step: Step, id_length: int) -> Iterator[ShellLine]:  # noqa: C901 - one flat case for each step
     """Yield the lines that carry out a step."""
     match step:
         case plan.Expect(head, listing):
@@ -52,15 +52,17 @@ def calls(step: Step, id_length: int) -> Iterator[Call]:  # noqa: C901 - one fla
         case plan.BuildTree():
             yield from _build_tree(step)
         case plan.BuildCommit(parent, message, None):
-            yield Call("commit", f"build_commit {quote(parent)} {_word(*message)}")
+            yield ShellLine("commit", f"build_commit {quote(parent)} {_word(*message)}")
         case plan.BuildCommit(parent, message, line):
-            yield Call(
+            yield ShellLine(
                 "message_hooks", f"build_commit_with_hooks {quote(parent)} {_word(*message)} {quote(line or '')}"
             )
         case plan.BuildMarker(tip):
-            yield Call(None, f"marker=$(git commit-tree --no-gpg-sign -m 'gtd: checkout' -p {_word(tip)} \"$whole\")")
+            yield ShellLine(
+                None, f"marker=$(git commit-tree --no-gpg-sign -m 'gtd: checkout' -p {_word(tip)} \"$whole\")"
+            )
         case plan.MoveRefs(reason, moves):
-            yield Call("refs", " ".join(["move_refs", _word(*reason), *map(_move, moves)]))
+            yield ShellLine("refs", " ".join(["move_refs", _word(*reason), *map(_move, moves)]))
         case plan.Stage(changes):
             yield from (_call("paths", "with_index", "update_index", *words) for words in _updates(changes))
         case plan.Remove(paths):
@@ -79,10 +81,10 @@ def calls(step: Step, id_length: int) -> Iterator[Call]:  # noqa: C901 - one fla
             assert_never(step)
 
 
-def _build_tree(step: plan.BuildTree) -> Iterator[Call]:
-    yield Call(None, f"tree={quote(step.start)}")
+def _build_tree(step: plan.BuildTree) -> Iterator[ShellLine]:
+    yield ShellLine(None, f"tree={quote(step.start)}")
     yield from (_call("tree", "edit_tree", *words) for words in _updates(step.take))
-    yield Call(None, "whole=$tree")
+    yield ShellLine(None, "whole=$tree")
     if step.drop:
         yield _call("tree", "edit_tree", "--force-remove", *step.drop)
 
@@ -104,8 +106,8 @@ def _move(move: Move) -> str:
     return _word(f"update {move.ref} ", move.to, expected)
 
 
-def _call(library: str | None, *words: str) -> Call:
-    return Call(library, " ".join(map(quote, words)))
+def _call(library: str | None, *words: str) -> ShellLine:
+    return ShellLine(library, " ".join(map(quote, words)))
 
 
 def _word(*parts: str | Built | FileText) -> str:

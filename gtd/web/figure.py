@@ -14,19 +14,19 @@ _VERBS = {"A": "added", "M": "edited", "D": "deleted", ANY: "changed"}
 _GLOSSES = {CLEAN: "no change", "* **": "any change"}
 
 
-class Line(NamedTuple):
+class TextLine(NamedTuple):
     """One line of text; `style` is its class in diagram.css."""
 
     style: Literal["title", "detail", "action", "condition"]
     text: str
 
 
-class Box(NamedTuple):
+class Rectangle(NamedTuple):
     """A state or a folded machine."""
 
     name: str
     kind: Kind | Literal["machine"]
-    lines: tuple[Line, ...]
+    lines: tuple[TextLine, ...]
     initial: bool = False
 
 
@@ -35,7 +35,7 @@ class Arrow(NamedTuple):
 
     tail: str
     head: str
-    caption: tuple[Line, ...]
+    caption: tuple[TextLine, ...]
     tooltip: str
     moves: tuple[tuple[str, str], ...]
     cap: bool = False
@@ -45,7 +45,7 @@ class Arrow(NamedTuple):
 class Figure(NamedTuple):
     """`frames` are the unfolded machines, each after its parent."""
 
-    boxes: tuple[Box, ...]
+    boxes: tuple[Rectangle, ...]
     frames: tuple[str, ...]
     arrows: tuple[Arrow, ...]
 
@@ -95,18 +95,18 @@ def _shown_as(state: str, unfolded: Set[str]) -> str:
     return next((machine for machine in _machines_around(state) if machine not in unfolded), state)
 
 
-def _state_box(state: State, *, initial: bool) -> Box:
+def _state_box(state: State, *, initial: bool) -> Rectangle:
     detail = [state.actor or "commit", *[local(state.name)] * bool(state.label), *["entry"] * ("entry" in state.flags)]
-    lines = (Line("title", state.label or local(state.name)), Line("detail", " · ".join(detail)))
-    return Box(state.name, state.kind, lines, initial)
+    lines = (TextLine("title", state.label or local(state.name)), TextLine("detail", " · ".join(detail)))
+    return Rectangle(state.name, state.kind, lines, initial)
 
 
-def _machine_box(name: str, states: Sequence[State], arrivals: Counter[str]) -> Box:
+def _machine_box(name: str, states: Sequence[State], arrivals: Counter[str]) -> Rectangle:
     # The state that most others lead into says more about a machine than its name does.
     door = max(states, key=lambda state: arrivals[state.name])
     others = f" + {len(states) - 1} more" if len(states) > 1 else ""
     detail = f"{door.label}{others}" if door.label else _counted(len(states), "state")
-    return Box(name, "machine", (Line("title", f"+ {local(name)}"), Line("detail", detail)))
+    return Rectangle(name, "machine", (TextLine("title", f"+ {local(name)}"), TextLine("detail", detail)))
 
 
 def _edge_arrows(chart: Chart, shown: dict[str, str]) -> Iterator[Arrow]:
@@ -134,18 +134,22 @@ def _cap_arrows(chart: Chart, shown: dict[str, str]) -> Iterator[Arrow]:
             moves = tuple(move for source in sources if (move := (source, retry.otherwise)) not in declared)
             words = f"after {_counted(retry.max, 'visit')}"
             tooltip = f"{name} → {retry.otherwise} · {words}"
-            yield Arrow(shown[name], shown[retry.otherwise], (Line("condition", words),), tooltip, moves, cap=True)
+            yield Arrow(shown[name], shown[retry.otherwise], (TextLine("condition", words),), tooltip, moves, cap=True)
 
 
-def _caption(chart: Chart, tail: str, edges: Sequence[Edge]) -> tuple[Line, ...]:
-    ways = [[Line("action", edge.action), Line("condition", _glossed(edge.pattern))] for edge in edges if edge.action]
+def _caption(chart: Chart, tail: str, edges: Sequence[Edge]) -> tuple[TextLine, ...]:
+    ways = [
+        [TextLine("action", edge.action), TextLine("condition", _glossed(edge.pattern))]
+        for edge in edges
+        if edge.action
+    ]
     patterns = [Pattern.parse(edge.pattern) for edge in edges if not edge.action]
     conditions = _conditions(patterns, chart.state_dir, only_way=len(edges) == len(chart.edges.get(tail, ())))
     ways += (
-        [Line("condition", f"or {words}" if index else words)] for index, words in enumerate(conditions, len(ways))
+        [TextLine("condition", f"or {words}" if index else words)] for index, words in enumerate(conditions, len(ways))
     )
     if len(ways) > MAX_WAYS_IN_CAPTION:
-        ways[1:] = [[Line("condition", f"or {len(ways) - 1} more")]]
+        ways[1:] = [[TextLine("condition", f"or {len(ways) - 1} more")]]
     return tuple(line for way in ways for line in way)
 
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from gtd.errors import GtdError
-from gtd.web.figure import Figure, Line, local, parent
+from gtd.web.figure import Figure, TextLine, local, parent
 
 DEADLINE_SECONDS = 60
 MAX_CURVED_ARROWS = 120
@@ -45,7 +45,7 @@ class Area(NamedTuple):
     height: float
 
 
-class Route(NamedTuple):
+class EdgePath(NamedTuple):
     """An arrow's course: the points of a chain of cubic curves, then its tip; `caption` is that text's centre."""
 
     curve: tuple[Point, ...]
@@ -58,7 +58,7 @@ class Layout(NamedTuple):
 
     whole: Area
     areas: Mapping[str, Area]
-    routes: Sequence[Route]
+    routes: Sequence[EdgePath]
 
 
 def shortened(text: str) -> str:
@@ -67,12 +67,12 @@ def shortened(text: str) -> str:
     return line if len(line) <= MAX_LINE_CHARACTERS else f"{line[: MAX_LINE_CHARACTERS - 1]}…"
 
 
-def heading(frame: str) -> Line:
+def heading(frame: str) -> TextLine:
     """Return the text at the top of an unfolded machine."""
-    return Line("title", f"− {local(frame)}")
+    return TextLine("title", f"− {local(frame)}")
 
 
-def size(lines: Sequence[Line]) -> tuple[float, float]:
+def size(lines: Sequence[TextLine]) -> tuple[float, float]:
     """Estimate the width and height of text, whose font is the reader's."""
     widths = (_AVERAGE_WIDTHS[style] * sum(map(_relative_width, shortened(text))) for style, text in lines)
     return max(widths), sum(LINE_HEIGHTS[line.style] for line in lines)
@@ -123,7 +123,7 @@ def _arrows(figure: Figure, ids: Mapping[str, str]) -> Iterator[str]:
             yield f"{ids[arrow.tail]} -> {ids[arrow.head]} [{attributes}];"
 
 
-def _blank(lines: Sequence[Line]) -> str:
+def _blank(lines: Sequence[TextLine]) -> str:
     width, height = size(lines)
     return f'<<TABLE FIXEDSIZE="TRUE" WIDTH="{width + 12:.0f}" HEIGHT="{height:.0f}"><TR><TD></TD></TR></TABLE>>'
 
@@ -158,9 +158,9 @@ def _box_area(node: Mapping[str, str]) -> Area:
     return Area(centre.x - width / 2, centre.y - height / 2, width, height)
 
 
-def _route(edge: Mapping[str, str]) -> Route:
+def _route(edge: Mapping[str, str]) -> EdgePath:
     if "pos" not in edge:
         raise GtdError("Graphviz found no course for an edge of the diagram")
     end, _, points = edge["pos"].partition(",")
     tip, *curve = map(_point, points.split())
-    return Route(tuple(curve if end == "e" else reversed(curve)), tip, _point(edge["lp"]) if "lp" in edge else None)
+    return EdgePath(tuple(curve if end == "e" else reversed(curve)), tip, _point(edge["lp"]) if "lp" in edge else None)

@@ -6,8 +6,8 @@ from importlib.resources import files
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 from gtd.core.results import Chart
-from gtd.web.figure import Arrow, Box, Line, figure
-from gtd.web.layout import LINE_HEIGHTS, Area, Point, Route, heading, lay_out, shortened, size
+from gtd.web.figure import Arrow, Rectangle, TextLine, figure
+from gtd.web.layout import LINE_HEIGHTS, Area, EdgePath, Point, heading, lay_out, shortened, size
 
 MARGIN = 16
 
@@ -50,13 +50,13 @@ def _draw(chart: Chart, unfolded: Set[str]) -> Element:
     for arrow, route in zip(shown.arrows, layout.routes, strict=True):
         _arrow(root, arrow, route)
     # The order of the document is that of the Tab key.
-    headings = {frame: Box(frame, "machine", (heading(frame),)) for frame in shown.frames}
+    headings = {frame: Rectangle(frame, "machine", (heading(frame),)) for frame in shown.frames}
     for box in sorted([*headings.values(), *shown.boxes], key=lambda box: layout.areas[box.name][1::-1]):
         (_heading if box.name in headings else _box)(root, box, layout.areas[box.name])
     return root
 
 
-def _heading(root: Element, box: Box, frame: Area) -> None:
+def _heading(root: Element, box: Rectangle, frame: Area) -> None:
     group = SubElement(root, "g", {"class": "heading", "data-name": box.name})
     SubElement(group, "title").text = box.name
     area = Area(frame.x + 4, frame.y + 4, size(box.lines)[0] + 16, 24)
@@ -64,7 +64,7 @@ def _heading(root: Element, box: Box, frame: Area) -> None:
     _text(group, box.lines, _centre(area))
 
 
-def _box(root: Element, box: Box, area: Area) -> None:
+def _box(root: Element, box: Rectangle, area: Area) -> None:
     group = SubElement(root, "g", {"class": f"box {box.kind}", "data-name": box.name})
     SubElement(group, "title").text = f"{box.name}\n{box.lines[0].text}"
     radius = area.height / 2 if box.initial or box.kind == "commit" else 8
@@ -75,7 +75,7 @@ def _box(root: Element, box: Box, area: Area) -> None:
     _text(group, box.lines, _centre(area))
 
 
-def _arrow(root: Element, arrow: Arrow, route: Route) -> None:
+def _arrow(root: Element, arrow: Arrow, route: EdgePath) -> None:
     moves = " ".join(f"{source}>{target}" for source, target in arrow.moves)
     group = SubElement(root, "g", {"class": "arrow cap" if arrow.cap else "arrow", "data-moves": moves})
     SubElement(group, "title").text = arrow.tooltip
@@ -88,7 +88,7 @@ def _arrow(root: Element, arrow: Arrow, route: Route) -> None:
         _text(group, arrow.caption, route.caption)
 
 
-def _text(group: Element, lines: Sequence[Line], centre: Point) -> None:
+def _text(group: Element, lines: Sequence[TextLine], centre: Point) -> None:
     top = centre.y - size(lines)[1] / 2
     for style, text in lines:
         top += LINE_HEIGHTS[style]

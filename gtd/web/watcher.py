@@ -12,7 +12,7 @@ from typing import NamedTuple
 from gtd import engine
 from gtd.core.results import Chart, Log
 from gtd.errors import GtdError
-from gtd.git.repository import find_place
+from gtd.git.repository import find_directories
 from gtd.web import documents, svg
 
 MAX_CACHED_LAYOUTS = 64
@@ -92,7 +92,7 @@ class Watcher:
         return documents.status(status)
 
     def _find_engine(self) -> engine.Engine | None:
-        if not self._engine and find_place(self._directory, self._env):
+        if not self._engine and find_directories(self._directory, self._env):
             self._engine = engine.Engine(self._directory, self._env)
         return self._engine
 

@@ -60,7 +60,7 @@ class _Size(NamedTuple):
 def expand(declared: Mapping[str, Node], root: Node, checker: Checker) -> Instance | None:
     """Return the instance of the root machine, or None if the references do not make a tree."""
     machines = {name: _machine(name, node, checker) for name, node in declared.items()}
-    survey = _Survey(machines, checker)
+    survey = _Sizer(machines, checker)
     size = survey.measure(root, ())
     if size is None:
         return None
@@ -86,7 +86,7 @@ def _machine(name: str, node: Node, checker: Checker) -> Machine:
     return Machine(name, node, fields.get("entry"), fields.get("model"), members, references)
 
 
-class _Survey:
+class _Sizer:
     """Sizes each machine once, so that a tree too large to build is refused without building it."""
 
     def __init__(self, machines: Mapping[str, Machine], checker: Checker) -> None:

@@ -28,7 +28,7 @@ class Edge(NamedTuple):
     action: str | None = None
 
 
-class Retry(NamedTuple):
+class RetryCap(NamedTuple):
     """A cap on how often a state is entered."""
 
     max: int
@@ -44,7 +44,7 @@ class State(NamedTuple):
     content: str
     actor: str | None = None
     edges: tuple[Edge, ...] = ()
-    retry: Retry | None = None
+    retry: RetryCap | None = None
     label: str | None = None
     model: str | None = None
     file: str | None = None

@@ -11,7 +11,7 @@ from gtd.workflow.patterns import ANY, CLEAN, Pattern
 Exits = Mapping[str, Sequence[tuple[Pattern, str]]]
 
 
-class Route(NamedTuple):
+class PossibleTurn(NamedTuple):
     """One possible turn. It ends at `target` after the full caps of the states `past` have sent it on."""
 
     source: str
@@ -20,9 +20,9 @@ class Route(NamedTuple):
     past: tuple[str, ...] = ()
 
 
-def routes(workflow: Workflow, exits: Exits) -> list[Route]:
+def routes(workflow: Workflow, exits: Exits) -> list[PossibleTurn]:
     """Return every turn along the given edges, less those that need a cap which can never fill."""
-    found: list[Route] = []
+    found: list[PossibleTurn] = []
     for name, state in workflow.states.items():
         aims: list[tuple[Pattern | None, str]] = list(exits[name])
         if state.kind == "commit":
@@ -32,18 +32,18 @@ def routes(workflow: Workflow, exits: Exits) -> list[Route]:
             aims = [(on, to) for on, to in exits[name] if on.status != CLEAN]
             aims += [(None, name)] if state.retry else []
         for pattern, target in aims:
-            found += _redirections(workflow, Route(name, target, pattern))
+            found += _redirections(workflow, PossibleTurn(name, target, pattern))
     fillable = _fillable(workflow, found)
     return [route for route in found if fillable.issuperset(route.past)]
 
 
-def stranded(workflow: Workflow, possible: Sequence[Route]) -> set[str]:
+def stranded(workflow: Workflow, possible: Sequence[PossibleTurn]) -> set[str]:
     """Return the states from which no run of turns ends the process."""
     backward = graph.successors((route.target, route.source) for route in possible)
     return workflow.states.keys() - graph.reachable(backward, [workflow.initial])
 
 
-def endless_loops(workflow: Workflow, possible: Sequence[Route], queues: Mapping[str, str]) -> list[set[str]]:
+def endless_loops(workflow: Workflow, possible: Sequence[PossibleTurn], queues: Mapping[str, str]) -> list[set[str]]:
     """Return each set of states that a process can circle for ever with nobody asked."""
     unattended = [route for route in possible if workflow.states[route.source].kind != "message"]
     endless, pending = [], _loops(unattended)
@@ -61,7 +61,7 @@ def endless_loops(workflow: Workflow, possible: Sequence[Route], queues: Mapping
     return endless
 
 
-def _redirections(workflow: Workflow, route: Route) -> Iterator[Route]:
+def _redirections(workflow: Workflow, route: PossibleTurn) -> Iterator[PossibleTurn]:
     # Caps that send a turn round in a circle stop nothing: it enters the first state that it comes back to.
     while (retry := workflow.states[route.target].retry) and route.target not in route.past:
         if retry.max > 0:
@@ -83,7 +83,7 @@ def _capped(workflow: Workflow, state: State, members: set[str]) -> bool:
     return state.retry is not None and not any(_resets(workflow, state, member) for member in members)
 
 
-def _fillable(workflow: Workflow, found: Sequence[Route]) -> set[str]:
+def _fillable(workflow: Workflow, found: Sequence[PossibleTurn]) -> set[str]:
     """Return the capped states that a turn can aim at again before their count starts anew."""
     backward = graph.successors((route.target, route.source) for route in found)
     aiming = graph.successors((name, route.source) for route in found for name in route.past)
@@ -101,7 +101,7 @@ def _fillable(workflow: Workflow, found: Sequence[Route]) -> set[str]:
     return fillable
 
 
-def _refilled(queue: str, loop: Sequence[Route], queues: Mapping[str, str]) -> bool:
+def _refilled(queue: str, loop: Sequence[PossibleTurn], queues: Mapping[str, str]) -> bool:
     """Say whether the loop takes an edge that is there for adding to the queue."""
     return any(
         f"{route.pattern.glob}/".startswith(f"{queue}/")
@@ -111,7 +111,7 @@ def _refilled(queue: str, loop: Sequence[Route], queues: Mapping[str, str]) -> b
     )
 
 
-def _loops(possible: Sequence[Route]) -> list[list[Route]]:
+def _loops(possible: Sequence[PossibleTurn]) -> list[list[PossibleTurn]]:
     component = graph.components([(route.source, route.target) for route in possible])
     loops = defaultdict(list)
     for route in possible:

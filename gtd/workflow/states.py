@@ -9,7 +9,7 @@ from gtd.workflow.checker import Checker
 from gtd.workflow.document import Node
 from gtd.workflow.findings import quoted, suggestion
 from gtd.workflow.machines import Instance
-from gtd.workflow.model import Edge, Flag, Group, Kind, Retry, State
+from gtd.workflow.model import Edge, Flag, Group, Kind, RetryCap, State
 from gtd.workflow.patterns import Pattern
 
 MAX_EDGES = 50_000
@@ -142,12 +142,12 @@ class _Flattener:
                 edges.append(Edge(pattern, target, _text(fields, "describe"), _text(fields, "action")))
         return tuple(edges)
 
-    def _retry(self, fields: Mapping[str, Node], instance: Instance, where: str) -> Retry | None:
+    def _retry(self, fields: Mapping[str, Node], instance: Instance, where: str) -> RetryCap | None:
         if "otherwise" not in fields:
             return None
         otherwise = self._target(fields["otherwise"], instance, f'{where}: "retry.otherwise"')
         per_machine = _text(fields, "per") == "machine"
-        return Retry(int(_text(fields, "max") or 0), otherwise, "machine" if per_machine else "process")
+        return RetryCap(int(_text(fields, "max") or 0), otherwise, "machine" if per_machine else "process")
 
     def _target(self, node: Node, instance: Instance, where: str) -> str:
         if node in self._checker.scopes:

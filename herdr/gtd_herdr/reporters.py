@@ -15,21 +15,21 @@ TIMEOUT_SECONDS = 1.5
 _MAX_SUMMARY = 80
 
 
-class Status(NamedTuple):
+class PaneStatus(NamedTuple):
     """What a pane shows."""
 
     state: Literal["working", "blocked", "idle"]
     summary: str
 
 
-class Reporter(ABC):
+class PaneReporter(ABC):
     """A listener that keeps one pane's status up to date. The last status stays after the run."""
 
     def __init__(self, pane: str, env: Mapping[str, str] | None = None) -> None:
         self.pane = pane
         self.env = dict(os.environ if env is None else env)
         self._progress = Progress()
-        self._status: Status | None = None
+        self._status: PaneStatus | None = None
         self._sender = ThreadPoolExecutor(max_workers=1)
         self._sending: Future[None] | None = None
 
@@ -48,31 +48,31 @@ class Reporter(ABC):
             wait([self._sending])
 
     @abstractmethod
-    def commands(self, status: Status) -> Iterator[list[str]]:
+    def commands(self, status: PaneStatus) -> Iterator[list[str]]:
         """Yield the command lines that show a status."""
 
-    def _working(self) -> Status:
-        return Status("working", _one_line(self._progress.summary))
+    def _working(self) -> PaneStatus:
+        return PaneStatus("working", _one_line(self._progress.summary))
 
-    def _ending(self, outcome: Outcome) -> Status:
+    def _ending(self, outcome: Outcome) -> PaneStatus:
         # A finished process waits for a person too, at the first state, so only a pause before other work is idle.
         needs_person = outcome.exit_code(headless=True) != 0 or outcome.actor == "human"
         if outcome.reason == "complete":
             self._progress.label = "Done"
         lead = "" if outcome.reason in ("gate", "idle", "complete") else f"{outcome.reason}: "
-        return Status("blocked" if needs_person else "idle", _one_line(lead + self._progress.summary))
+        return PaneStatus("blocked" if needs_person else "idle", _one_line(lead + self._progress.summary))
 
-    def _send(self, status: Status) -> None:
+    def _send(self, status: PaneStatus) -> None:
         quiet = subprocess.DEVNULL
         with suppress(OSError, subprocess.TimeoutExpired):
             for argv in self.commands(status):
                 subprocess.run(argv, env=self.env, stdin=quiet, stdout=quiet, stderr=quiet, timeout=TIMEOUT_SECONDS)
 
 
-class Herdr(Reporter):
+class Herdr(PaneReporter):
     """Reports to a herdr pane, as the agent `gtd` with the token `summary`."""
 
-    def commands(self, status: Status) -> Iterator[list[str]]:
+    def commands(self, status: PaneStatus) -> Iterator[list[str]]:
         herdr = self.env.get("HERDR_BIN_PATH") or "herdr"
         # herdr drops a report whose number is not above the last, also of an earlier run.
         order = ["--seq", str(time.time_ns())]
@@ -82,16 +82,16 @@ class Herdr(Reporter):
         yield [herdr, "pane", "report-metadata", self.pane, *token, *order]
 
 
-class Tmux(Reporter):
+class Tmux(PaneReporter):
     """Sets the option `@gtd_status` of a tmux pane, on the server that `TMUX` names."""
 
-    def commands(self, status: Status) -> Iterator[list[str]]:
+    def commands(self, status: PaneStatus) -> Iterator[list[str]]:
         # tmux reads `#[` in a status line as a style, and a final `;` as the end of the command.
         summary = status.summary.replace("#", "##").rstrip(";")
         yield ["tmux", "set-option", "-p", "-t", self.pane, "@gtd_status", f"{status.state}: {summary}"]
 
 
-def detect(env: Mapping[str, str]) -> list[Reporter]:
+def detect(env: Mapping[str, str]) -> list[PaneReporter]:
     """Return a reporter for each multiplexer that this environment is a pane of."""
     panes = ((Herdr, env.get("HERDR_PANE_ID")), (Tmux, env.get("TMUX") and env.get("TMUX_PANE")))
     return [kind(pane, env) for kind, pane in panes if pane]

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 import gtd
 from gtd_drivers import Answers, events
 from gtd_drivers.agents import Said
-from gtd_drivers.record.log import Log
+from gtd_drivers.record.log import RunLog
 from gtd_drivers.record.masking import Secrets
 from tests.drivers.driving import drive, failing, tiny
 from tests.support import small
@@ -104,7 +104,7 @@ def test_a_secret_does_not_enter_with_an_entry(repo):
 @given(st.lists(st.integers(0, 40)))
 def test_a_secret_is_masked_wherever_the_output_is_cut(tmp_path_factory, cuts):
     output = f"a {SECRET} b {SECRET}{SECRET}".encode()
-    log = Log(tmp_path_factory.getbasetemp() / "cut.log", Secrets(WITH_SECRET.secrets))
+    log = RunLog(tmp_path_factory.getbasetemp() / "cut.log", Secrets(WITH_SECRET.secrets))
     for start, stop in zip([0, *sorted(cuts)], [*sorted(cuts), None], strict=True):
         log.output(output[start:stop])
     log.close()

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import gtd
 from gtd_drivers import events
-from gtd_drivers.cli.views.lines import Transcript, harmless
+from gtd_drivers.cli.views.lines import Narrator, harmless
 from tests.drivers.driving import alive, eventually, tiny, written_pid
 from tests.drivers.terminal import terminal
 
@@ -30,7 +30,7 @@ with view({{}}, threading.Event()) as show:
 
 
 def texts(event):
-    return [line.text for line in Transcript(announce_beats=True).lines(event)]
+    return [line.text for line in Narrator(announce_beats=True).lines(event)]
 
 
 def test_the_status_line_shows_the_label_package_spend_tool_and_a_countdown(repo):
@@ -101,7 +101,7 @@ def test_a_huge_sketch_is_listed_in_part():
 
 
 def test_a_stall_is_shown_with_the_agents_last_words():
-    transcript = Transcript(announce_beats=True)
+    transcript = Narrator(announce_beats=True)
     for event in (events.MessageUpdate("Let me see."), events.ToolExecutionStart("1", "Read", "a")):
         transcript.lines(event)
     transcript.lines(events.MessageUpdate("It is done already."))

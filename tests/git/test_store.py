@@ -5,7 +5,7 @@ from contextlib import ExitStack
 import pytest
 
 from gtd import RepositoryError
-from gtd.git.command import Git
+from gtd.git.command import ReadOnlyGit
 from gtd.git.libgit2 import Libgit2Store
 from gtd.git.store import GitStore
 
@@ -16,7 +16,7 @@ NAMES = ["a space", "line\nbreak", "ends\r", "not-utf8-\udcff", "é", "-dash", "
 def store(request, repo):
     with ExitStack() as stack:
         yield (
-            GitStore(Git(repo.path, repo.env), stack)
+            GitStore(ReadOnlyGit(repo.path, repo.env), stack)
             if request.param == "git"
             else Libgit2Store.open(repo.path / ".git")
         )

@@ -6,7 +6,7 @@ import pytest
 
 from gtd.errors import ConfigError
 from gtd.workflow import config
-from gtd.workflow.model import Mode, Retry
+from gtd.workflow.model import Mode, RetryCap
 
 IDLE = "idle: {actor: human, message: Hello}"
 
@@ -187,7 +187,7 @@ class TestExtends:
     def test_only_what_is_named_changes(self, project):
         bundled = project.load().workflow
         fix = bundled.states["build.fix"]
-        expected = fix._replace(content="Mend it\n", retry=Retry(5, fix.retry.otherwise, "machine"), label=None)
+        expected = fix._replace(content="Mend it\n", retry=RetryCap(5, fix.retry.otherwise, "machine"), label=None)
         project.write("fix.md", "Mend it\n")
         extended = project.load(self.changing_fix("{prompt: ./fix.md, retry: {max: 5}, label: null}")).workflow
         assert extended == bundled._replace(states={**bundled.states, "build.fix": expected})

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from gtd.errors import ConfigError
 from gtd.workflow.analysis import check
-from gtd.workflow.model import Edge, Group, Retry, State
+from gtd.workflow.model import Edge, Group, RetryCap, State
 from gtd.workflow.show import show
 
 NESTED = """
@@ -49,7 +49,7 @@ def test_a_param_resolves_where_it_was_bound(nested):
         content="true\n",
         actor="check",
         label="First",
-        retry=Retry(2, "one.work", "machine"),
+        retry=RetryCap(2, "one.work", "machine"),
         edges=(Edge("A red", "one.work"), Edge("C", "two.inner.check", "First")),
     )
     assert nested.states["two.inner.check"].edges == (Edge("A red", "two.work"), Edge("C", "work"))

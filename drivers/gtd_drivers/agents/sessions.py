@@ -18,7 +18,7 @@ class Conversation(NamedTuple):
     total: gtd.Usage | None
 
 
-class Ledger:
+class SessionStore:
     """The entry for one of our sessions with one agent."""
 
     def __init__(self, git_dir: Path, agent: str, session: str) -> None:

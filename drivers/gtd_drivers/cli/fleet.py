@@ -7,9 +7,9 @@ from pathlib import Path
 
 import gtd
 from gtd_drivers.cli.views import fleet_status
-from gtd_drivers.jobs.checkout import SERVER_KEY, Fleet
+from gtd_drivers.jobs.checkout import SERVER_KEY, Checkout
 from gtd_drivers.jobs.refs import read_jobs
-from gtd_drivers.jobs.status import Survey
+from gtd_drivers.jobs.status import StatusReader
 
 _NAME = "gtd-fleet"
 
@@ -20,8 +20,8 @@ def main() -> int:
     if sys.argv[1:] in (["status"], ["status", "--json"]):
         # The long way meets a failure again, and reports it.
         with suppress(gtd.GtdError, OSError, UnicodeError):
-            if SERVER_KEY not in (fleet := Fleet.find(Path(), os.environ)).settings:
-                records = Survey(fleet).records(read_jobs(fleet.git).values())
+            if SERVER_KEY not in (checkout := Checkout.find(Path(), os.environ)).settings:
+                records = StatusReader(checkout).records(read_jobs(checkout.git).values())
                 print(
                     fleet_status.as_json(records) if "--json" in sys.argv else fleet_status.as_text(records), flush=True
                 )

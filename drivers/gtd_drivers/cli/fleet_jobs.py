@@ -9,41 +9,41 @@ from gtd_drivers.cli.views import fleet_status
 from gtd_drivers.cli.views.fleet import print_line
 from gtd_drivers.cli.views.lines import Line, harmless
 from gtd_drivers.fleet import controls, temporal
-from gtd_drivers.fleet.job_run import Terms
-from gtd_drivers.jobs.checkout import SERVER_KEY, Fleet
+from gtd_drivers.fleet.job_run import JobOptions
+from gtd_drivers.jobs.checkout import SERVER_KEY, Checkout
 from gtd_drivers.jobs.files import Hold
 from gtd_drivers.jobs.merge import merge
 from gtd_drivers.jobs.rebase import rebase
 from gtd_drivers.jobs.refs import Job, named, read_jobs
-from gtd_drivers.jobs.replay import taken
-from gtd_drivers.jobs.status import Record, Survey
+from gtd_drivers.jobs.replay import locked_job
+from gtd_drivers.jobs.status import JobRecord, StatusReader
 
 if TYPE_CHECKING:
-    from gtd_drivers.fleet.temporal.server import Server
+    from gtd_drivers.fleet.temporal.server import TemporalJobs
 
 
-class Roster:
+class NamedJobs:
     """The clone's own jobs, and behind them those of the server that is named or remembered."""
 
-    def __init__(self, fleet: Fleet, address: str | None = None, remote: str | None = None) -> None:
-        self.fleet = fleet
-        self._address = address or fleet.settings.get(SERVER_KEY)
+    def __init__(self, checkout: Checkout, address: str | None = None, remote: str | None = None) -> None:
+        self.checkout = checkout
+        self._address = address or checkout.settings.get(SERVER_KEY)
         self._remote = remote
-        self._server: Server | None = None
-        self._own = read_jobs(fleet.git)
+        self._server: TemporalJobs | None = None
+        self._own = read_jobs(checkout.git)
         if remote and not self._address:
             raise gtd.UsageError("--remote needs --temporal")
 
-    async def server(self) -> "Server":
+    async def server(self) -> "TemporalJobs":
         if not self._server:
             temporal.require_extra()
-            from gtd_drivers.fleet.temporal.server import Server
+            from gtd_drivers.fleet.temporal.server import TemporalJobs
 
-            self._server = await Server.connect(self.fleet, self._address or "", self._remote)
+            self._server = await TemporalJobs.connect(self.checkout, self._address or "", self._remote)
         return self._server
 
-    async def records(self) -> list[Record]:
-        records = Survey(self.fleet).records(self._own.values())
+    async def records(self) -> list[JobRecord]:
+        records = StatusReader(self.checkout).records(self._own.values())
         if far := [job for job in (await self._far()).values() if job.name not in self._own]:
             records += await (await self.server()).records(far)
         return sorted(records, key=lambda record: record.name)
@@ -68,7 +68,7 @@ class Roster:
 
     async def hold(self, job: Job, status: Hold, *, now: bool = False) -> str:
         if job.name in self._own:
-            return controls.hold(self.fleet, job, status, now=now)
+            return controls.hold(self.checkout, job, status, now=now)
         if now:
             raise gtd.UsageError("a job on Temporal stops only between beats", "Leave --now out.")
         server = await self.server()
@@ -79,7 +79,7 @@ class Roster:
 
     async def resume(self, job: Job, *, accept: bool) -> str:
         if job.name in self._own:
-            return controls.resume(self.fleet, job, accept=accept)
+            return controls.resume(self.checkout, job, accept=accept)
         server = await self.server()
         (record,) = await server.records([job])
         if accept:
@@ -93,31 +93,31 @@ class Roster:
         if job.name not in self._own:
             hint = f"Pause it, rebase {job.branch} in your own clone, push with --force-with-lease, and resume it."
             raise gtd.UsageError("it is on Temporal", hint)
-        async with taken(self.fleet, job.name, partial(_say, job)) as held:
+        async with locked_job(self.checkout, job.name, partial(_say, job)) as held:
             return await rebase(held, onto)
 
-    async def merge(self, job: Job, onto: str | None, terms: Terms) -> str:
-        settings = terms.settings(self.fleet, self.fleet.engine().config())
+    async def merge(self, job: Job, onto: str | None, terms: JobOptions) -> str:
+        settings = terms.settings(self.checkout, self.checkout.engine().config())
         if job.name in self._own:
-            controls.require_not_running(Survey(self.fleet).record(job), "Wait until it is done.")
+            controls.require_not_running(StatusReader(self.checkout).record(job), "Wait until it is done.")
         else:
             from gtd_drivers.fleet.temporal.handover import take_back
 
             await take_back(await self.server(), job)
-        async with taken(self.fleet, job.name, partial(_say, job)) as held:
+        async with locked_job(self.checkout, job.name, partial(_say, job)) as held:
             return await merge(held, onto, settings, partial(_say, job))
 
     async def remove(self, job: Job, *, force: bool) -> str:
         own, far = self._own.get(job.name), (await self._far()).get(job.name)
         if not far or (own and own.brief != far.brief):
-            return await controls.remove(self.fleet, job, partial(_say, job), force=force)
+            return await controls.remove(self.checkout, job, partial(_say, job), force=force)
         from gtd_drivers.fleet.temporal import handover
 
         server = await self.server()
         if not force:
             await handover.require_removable(server, far, own)
         if own:
-            _say(job, await controls.remove(self.fleet, own, partial(_say, job), force=force))
+            _say(job, await controls.remove(self.checkout, own, partial(_say, job), force=force))
         return await handover.remove(server, far)
 
     async def _far(self) -> dict[str, Job]:

@@ -14,13 +14,13 @@ from typer.core import TyperCommand
 
 import gtd
 from gtd_drivers.cli import fleet_run, options
-from gtd_drivers.cli.fleet_jobs import Roster
+from gtd_drivers.cli.fleet_jobs import NamedJobs
 from gtd_drivers.cli.running import until_signalled
 from gtd_drivers.cli.views import fleet_status
 from gtd_drivers.fleet import temporal
-from gtd_drivers.fleet.job_run import Terms
-from gtd_drivers.fleet.scheduler import Pace
-from gtd_drivers.jobs.checkout import Fleet
+from gtd_drivers.fleet.job_run import JobOptions
+from gtd_drivers.fleet.scheduler import Schedule
+from gtd_drivers.jobs.checkout import Checkout
 from gtd_drivers.jobs.refs import Job, read_jobs
 from gtd_drivers.jobs.sketches import read_briefs
 from gtd_drivers.loop.answers import Answers
@@ -33,8 +33,8 @@ def _examples(*lines: str) -> str:
     return "\b\nExamples:" + "".join(f"\n  gtd-fleet {line}" for line in lines)
 
 
-def _fleet() -> Fleet:
-    return Fleet.find(Path(), os.environ)
+def _fleet() -> Checkout:
+    return Checkout.find(Path(), os.environ)
 
 
 def _job_names() -> list[str]:
@@ -135,21 +135,23 @@ def run(
     types = options.event_types(events, headless=headless)
     briefs = read_briefs(files or (), options.entry_state(quick=quick, entry=entry), options.variables(var))
     limits = Limits(max_cost, max_turns, turn_timeout, script_timeout)
-    terms = Terms(agent, permissions, limits, Answers.load(answers) if answers else Answers())
+    terms = JobOptions(agent, permissions, limits, Answers.load(answers) if answers else Answers())
     if address is None:
         if remote:
             raise gtd.UsageError("--remote needs --temporal")
-        pace = Pace(slots or _SLOTS, None if max_total_cost is None else Decimal(str(max_total_cost)), once, accept)
-        return until_signalled(partial(fleet_run.run_here, _fleet(), briefs, terms, pace, types))
+        schedule = Schedule(
+            slots or _SLOTS, None if max_total_cost is None else Decimal(str(max_total_cost)), once, accept
+        )
+        return until_signalled(partial(fleet_run.run_here, _fleet(), briefs, terms, schedule, types))
     temporal.require_extra()
     from gtd_drivers.fleet.temporal.workflow import Order
 
     if answers or slots:
         raise gtd.UsageError("with --temporal, --answers and --jobs are options of `gtd-fleet worker`")
-    roster = Roster(_fleet(), address, remote)
-    terms.settings(roster.fleet, roster.fleet.engine().config())
+    named_jobs = NamedJobs(_fleet(), address, remote)
+    terms.settings(named_jobs.checkout, named_jobs.checkout.engine().config())
     order = Order(agent, permissions, list(limits), max_total_cost, once, takeover)
-    return _complete(partial(fleet_run.run_there, roster, briefs, order, types, accept=accept))
+    return _complete(partial(fleet_run.run_there, named_jobs, briefs, order, types, accept=accept))
 
 
 @app.command(epilog=_examples("status", "status --json | jq -r '.jobs[] | select(.status == \"done\").name'"))
@@ -161,8 +163,8 @@ def status(
     """Show where every job stands."""
 
     async def show() -> int:
-        roster = Roster(_fleet(), address, remote)
-        print(fleet_status.as_json(await roster.records()) if as_json else await roster.as_text())
+        named_jobs = NamedJobs(_fleet(), address, remote)
+        print(fleet_status.as_json(await named_jobs.records()) if as_json else await named_jobs.as_text())
         return 0
 
     return _complete(show)
@@ -171,7 +173,7 @@ def status(
 @app.command(cls=_Command, epilog=_examples("pause export login"))
 def pause(names: Names, address: Address = None, remote: RemoteName = None) -> int:
     """Hold jobs after their beat; the run waits for them."""
-    return _each(Roster(_fleet(), address, remote), names, partial(Roster.hold, status="paused"))
+    return _each(NamedJobs(_fleet(), address, remote), names, partial(NamedJobs.hold, status="paused"))
 
 
 @app.command(cls=_Command, epilog=_examples("stop export", "stop --now export    # its agent hangs"))
@@ -182,7 +184,7 @@ def stop(
     remote: RemoteName = None,
 ) -> int:
     """Hold jobs after their beat; the run lets them go."""
-    return _each(Roster(_fleet(), address, remote), names, partial(Roster.hold, status="stopped", now=now))
+    return _each(NamedJobs(_fleet(), address, remote), names, partial(NamedJobs.hold, status="stopped", now=now))
 
 
 @app.command(
@@ -192,13 +194,13 @@ def resume(
     names: Names, accept: options.AcceptOption = False, address: Address = None, remote: RemoteName = None
 ) -> int:
     """Let jobs go on, in the run under way or in the next."""
-    return _each(Roster(_fleet(), address, remote), names, partial(Roster.resume, accept=accept))
+    return _each(NamedJobs(_fleet(), address, remote), names, partial(NamedJobs.resume, accept=accept))
 
 
 @app.command(cls=_Command, epilog=_examples("rebase export", "rebase --onto release export"))
 def rebase(names: Names, onto: Onto = None) -> int:
     """Move jobs onto the tip of the branch that they started from."""
-    return _each(Roster(_fleet()), names, partial(Roster.rebase, onto=onto))
+    return _each(NamedJobs(_fleet()), names, partial(NamedJobs.rebase, onto=onto))
 
 
 @app.command(cls=_Command, epilog=_examples("merge export login"))
@@ -210,8 +212,8 @@ def merge(
     remote: RemoteName = None,
 ) -> int:
     """Bring finished jobs onto their branch, if the suite passes there."""
-    terms = Terms(limits=Limits(script_timeout=script_timeout))
-    return _each(Roster(_fleet(), address, remote), names, partial(Roster.merge, onto=onto, terms=terms))
+    terms = JobOptions(limits=Limits(script_timeout=script_timeout))
+    return _each(NamedJobs(_fleet(), address, remote), names, partial(NamedJobs.merge, onto=onto, terms=terms))
 
 
 @app.command(cls=_Command, epilog=_examples("remove export", "remove --force dead-end"))
@@ -222,7 +224,7 @@ def remove(
     remote: RemoteName = None,
 ) -> int:
     """Delete jobs, with their worktrees and branches."""
-    return _each(Roster(_fleet(), address, remote), names, partial(Roster.remove, force=force))
+    return _each(NamedJobs(_fleet(), address, remote), names, partial(NamedJobs.remove, force=force))
 
 
 @app.command(epilog=_examples("worker --temporal temporal.internal:7233 -j 8"))
@@ -247,12 +249,12 @@ def worker(
     temporal.require_extra()
     types = options.event_types(events, headless=headless)
     limits = Limits(max_cost, max_turns, turn_timeout, script_timeout)
-    terms = Terms(agent, permissions, limits, Answers.load(answers) if answers else Answers())
-    return _complete(partial(fleet_run.work, Roster(_fleet(), address, remote), terms, slots or _SLOTS, types))
+    terms = JobOptions(agent, permissions, limits, Answers.load(answers) if answers else Answers())
+    return _complete(partial(fleet_run.work, NamedJobs(_fleet(), address, remote), terms, slots or _SLOTS, types))
 
 
-def _each(roster: Roster, names: list[str], act: Callable[[Roster, Job], Awaitable[str]]) -> int:
-    return _complete(partial(roster.each, names, partial(act, roster)))
+def _each(named_jobs: NamedJobs, names: list[str], act: Callable[[NamedJobs, Job], Awaitable[str]]) -> int:
+    return _complete(partial(named_jobs.each, names, partial(act, named_jobs)))
 
 
 def _complete(work: Callable[[], Awaitable[int]]) -> int:

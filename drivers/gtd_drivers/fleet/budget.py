@@ -15,36 +15,36 @@ from gtd_drivers.loop.stop import Stop
 _SMALLEST_SHARE = Decimal("0.01")
 
 
-class Tab:
+class Reservation:
     """What a turn in flight has used, and what more it has been promised."""
 
     used = Decimal()
     share = Decimal()
 
 
-class Ceiling:
+class SharedBudget:
     """Hands out what is left of `limit` among `slots` agents; `spent` leaves out the turns in flight."""
 
     def __init__(self, limit: Decimal, slots: int, spent: Callable[[], Awaitable[float | None]]) -> None:
         self._limit = limit
         self._slots = slots
         self._spent = spent
-        self._tabs: list[Tab] = []
+        self._tabs: list[Reservation] = []
         self._dearest = Decimal()
         self._settled = anyio.Event()
         self._queue = anyio.Lock()
 
     @contextmanager
-    def tab(self) -> Iterator[Tab]:
+    def tab(self) -> Iterator[Reservation]:
         """Keep count of one turn, until `spent` does."""
-        self._tabs.append(tab := Tab())
+        self._tabs.append(tab := Reservation())
         try:
             yield tab
         finally:
             self._tabs.remove(tab)
             self._settled.set()
 
-    async def draw(self, tab: Tab) -> Decimal:
+    async def draw(self, tab: Reservation) -> Decimal:
         """Promise a turn a share and return it, or stop the turn if the money is gone."""
         async with self._queue:
             while not (share := await self._offer()):
@@ -52,7 +52,7 @@ class Ceiling:
             tab.share = share
         return share
 
-    def settle(self, tab: Tab, used: Decimal) -> None:
+    def settle(self, tab: Reservation, used: Decimal) -> None:
         """Take back what is left of a turn's share."""
         tab.used, tab.share = used, Decimal()
         self._dearest = max(self._dearest, used)
@@ -73,11 +73,11 @@ class Ceiling:
         return min(free, max(wanted, round(free / max(self._slots - len(shares), 1), 4)))
 
 
-class Rationed(NamedTuple):
+class BudgetedAgent(NamedTuple):
     """An agent whose budget is its share of a ceiling."""
 
     agent: Agent
-    ceiling: Ceiling
+    ceiling: SharedBudget
 
     async def run(self, task: Task) -> Result:
         used = gtd.Usage()

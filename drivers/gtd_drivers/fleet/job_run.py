@@ -11,13 +11,13 @@ import gtd
 from gtd_drivers import events
 from gtd_drivers.agents import Permissions
 from gtd_drivers.events import Outcome
-from gtd_drivers.fleet.budget import Ceiling, Rationed
+from gtd_drivers.fleet.budget import BudgetedAgent, SharedBudget
 from gtd_drivers.jobs import shared_config, worktrees
-from gtd_drivers.jobs.checkout import Fleet
-from gtd_drivers.jobs.commands import Site
-from gtd_drivers.jobs.files import Desk
+from gtd_drivers.jobs.checkout import Checkout
+from gtd_drivers.jobs.commands import JobCommands
+from gtd_drivers.jobs.files import JobFiles
 from gtd_drivers.jobs.refs import OWN, Job, read_brief
-from gtd_drivers.jobs.status import Record, Status, now
+from gtd_drivers.jobs.status import JobRecord, Status, now
 from gtd_drivers.loop.answers import Answers
 from gtd_drivers.loop.consent import Consent
 from gtd_drivers.loop.loop import Loop
@@ -30,7 +30,7 @@ _HEARTBEAT_SECONDS = 5
 _WATCH_SECONDS = 0.5
 
 
-class Terms(NamedTuple):
+class JobOptions(NamedTuple):
     """The options of `gtd-loop` that every job is run with."""
 
     agent: str | None = None
@@ -38,38 +38,38 @@ class Terms(NamedTuple):
     limits: Limits = Limits()
     answers: Answers = Answers()
 
-    def settings(self, fleet: Fleet, config: gtd.Config) -> Settings:
-        return resolve(config, fleet.env, agent=self.agent, permissions=self.permissions, limits=self.limits)
+    def settings(self, checkout: Checkout, config: gtd.Config) -> Settings:
+        return resolve(config, checkout.env, agent=self.agent, permissions=self.permissions, limits=self.limits)
 
 
-class Audience(Protocol):
+class Observer(Protocol):
     """Whoever is told how the jobs are doing."""
 
     def event(self, job: str, event: events.Event) -> None: ...
-    def record(self, record: Record) -> None: ...
+    def record(self, record: JobRecord) -> None: ...
     def notice(self, job: str, text: str) -> None: ...
 
 
-class Crew(NamedTuple):
+class FleetContext(NamedTuple):
     """What the drivers of one run share; `settings` are those of the person's own checkout."""
 
-    fleet: Fleet
-    terms: Terms
+    checkout: Checkout
+    terms: JobOptions
     settings: Settings
-    audience: Audience
-    ceiling: Ceiling | None = None
+    audience: Observer
+    ceiling: SharedBudget | None = None
 
 
-class Driver:
+class JobRun:
     """Drives a job once, from where `record` says it stands. The caller holds the job's lock."""
 
-    def __init__(self, crew: Crew, job: Job, record: Record, *, accept: bool, once: bool) -> None:
+    def __init__(self, context: FleetContext, job: Job, record: JobRecord, *, accept: bool, once: bool) -> None:
         self.job = job
         self.record = record
         self.outcome: Outcome | None = None
-        self._crew = crew
-        self._fleet = crew.fleet
-        self._desk = Desk(crew.fleet, job.name)
+        self._context = context
+        self._checkout = context.checkout
+        self._files = JobFiles(context.checkout, job.name)
         self._progress = Progress()
         self._consent: Consent = "given" if accept else "none"
         self._once = once
@@ -94,23 +94,27 @@ class Driver:
         return outcome
 
     async def _run(self, may_go_on: Callable[[], Awaitable[bool]]) -> None:
-        fleet, terms, path = self._fleet, self._crew.terms, self._fleet.worktree(self.job.name)
-        git_dir = await worktrees.ensure(fleet, self.job, lambda text: self._crew.audience.notice(self.job.name, text))
+        checkout, terms, path = self._checkout, self._context.terms, self._checkout.worktree(self.job.name)
+        git_dir = await worktrees.ensure(
+            checkout, self.job, lambda text: self._context.audience.notice(self.job.name, text)
+        )
         async with worktrees.vacated(git_dir):
-            await Site(fleet, self.job.name, path, git_dir, self._crew.settings, terms.answers.secrets).set_up()
-            await anyio.to_thread.run_sync(shared_config.apply, fleet, path, git_dir)
-        async with Loop(path, **terms._asdict(), consent=self._consent, on_event=self._hear, env=fleet.env) as loop:
+            await JobCommands(
+                checkout, self.job.name, path, git_dir, self._context.settings, terms.answers.secrets
+            ).set_up()
+            await anyio.to_thread.run_sync(shared_config.apply, checkout, path, git_dir)
+        async with Loop(path, **terms._asdict(), consent=self._consent, on_event=self._hear, env=checkout.env) as loop:
             if loop.outcome:
                 return
-            if self._crew.ceiling:
-                loop.agent = Rationed(loop.agent, self._crew.ceiling)
+            if self._context.ceiling:
+                loop.agent = BudgetedAgent(loop.agent, self._context.ceiling)
             await self._take_up(loop)
             while not (self.outcome or (self._once and self._beats)) and await may_go_on():
                 await loop.step()
 
     async def _take_up(self, loop: Loop) -> None:
         """Land the sketch, if the job is still waiting for that."""
-        job, git = self.job, self._fleet.git
+        job, git = self.job, self._checkout.git
         position = await anyio.to_thread.run_sync(worktrees.position_of, loop.engine, job)
         if not job.new:
             if not position.turns:
@@ -130,7 +134,7 @@ class Driver:
         while True:
             for _ in range(int(_HEARTBEAT_SECONDS / _WATCH_SECONDS)):
                 await anyio.sleep(_WATCH_SECONDS)
-                if (self._desk.read("hold") or {}).get("now"):
+                if (self._files.read("hold") or {}).get("now"):
                     scope.cancel()
             self._note()
 
@@ -146,29 +150,29 @@ class Driver:
             progress = self._progress
             cost = None if progress.cost is None else float(progress.cost)
             self._note(state=progress.state, turns=progress.turns, cost=cost)
-        self._crew.audience.event(self.job.name, event)
+        self._context.audience.event(self.job.name, event)
 
     def _end(self, outcome: Outcome) -> Outcome:
         """Tell the events of a run that ended before the loop could."""
         if not self.outcome:
             if not self._started:
-                self._hear(events.RunStart(str(self._fleet.worktree(self.job.name))))
+                self._hear(events.RunStart(str(self._checkout.worktree(self.job.name))))
             for event in closing_events(outcome):
                 self._hear(event)
         return self.outcome or outcome
 
     async def _close(self) -> Outcome:
         outcome = self._end(Outcome("interrupted", "Interrupted before its first beat.", self.record.state))
-        tip = await anyio.to_thread.run_sync(self._fleet.git.commit, self.job.ref)
+        tip = await anyio.to_thread.run_sync(self._checkout.git.commit, self.job.ref)
         self._note(status=_status(outcome), pid=None, tip=tip, reason=outcome.reason, message=outcome.message)
         return outcome
 
     def _note(self, **fields: object) -> None:
-        record = Record._make((self.record._asdict() | fields | {"heartbeat": now()}).values())
+        record = JobRecord._make((self.record._asdict() | fields | {"heartbeat": now()}).values())
         if record != self.record:
             self.record = record
-            self._desk.write("status", **record._asdict())
-            self._crew.audience.record(record.held(self._desk.hold))
+            self._files.write("status", **record._asdict())
+            self._context.audience.record(record.held(self._files.hold))
 
 
 def closing_events(outcome: Outcome) -> list[events.Event]:

@@ -9,19 +9,19 @@ import anyio
 
 import gtd
 from gtd_drivers.events import Outcome
-from gtd_drivers.fleet.budget import Ceiling
-from gtd_drivers.fleet.job_run import Crew, Driver
-from gtd_drivers.jobs.files import Desk
+from gtd_drivers.fleet.budget import SharedBudget
+from gtd_drivers.fleet.job_run import FleetContext, JobRun
+from gtd_drivers.jobs.files import JobFiles
 from gtd_drivers.jobs.locks import POLL_SECONDS, is_wanted, try_job
 from gtd_drivers.jobs.refs import Job, read_jobs
-from gtd_drivers.jobs.status import QUEUED, Survey, recorded, total_cost
+from gtd_drivers.jobs.status import QUEUED, StatusReader, recorded, total_cost
 
 _SIGNAL_SECONDS = 0.25
 # Jobs that start together stay in step: all wait for their agents at once, and then all want the CPU at once.
 STAGGER_SECONDS = 0.1
 
 
-class Pace(NamedTuple):
+class Schedule(NamedTuple):
     """How many jobs run at once, for how much in all, and how far."""
 
     slots: int
@@ -30,18 +30,20 @@ class Pace(NamedTuple):
     accept: bool = False
 
 
-class Runner:
+class Scheduler:
     """Gives each job a task, and another whenever a person resumes it."""
 
-    def __init__(self, crew: Crew, pace: Pace) -> None:
+    def __init__(self, context: FleetContext, schedule: Schedule) -> None:
         self.outcomes: dict[str, Outcome] = {}
         """How each job that this run drove came to rest."""
-        limit = pace.max_total_cost
-        self._crew = crew._replace(ceiling=None if limit is None else Ceiling(limit, pace.slots, self._spent))
-        self._fleet = crew.fleet
-        self._pace = pace
-        self._slots = anyio.Semaphore(pace.slots)
-        self._survey = Survey(crew.fleet)
+        limit = schedule.max_total_cost
+        self._context = context._replace(
+            ceiling=None if limit is None else SharedBudget(limit, schedule.slots, self._spent)
+        )
+        self._checkout = context.checkout
+        self._schedule = schedule
+        self._slots = anyio.Semaphore(schedule.slots)
+        self._statuses = StatusReader(context.checkout)
         self._surveying = anyio.CapacityLimiter(1)
         self._active: set[str] = set()
         self._change = anyio.Event()
@@ -49,26 +51,26 @@ class Runner:
     async def run(self, jobs: Iterable[Job]) -> None:
         """Drive these jobs until all rest. One that is paused on the way is waited for."""
         waiting = [job.name for job in jobs if self._enrol(job)]
-        accept = self._pace.accept
+        accept = self._schedule.accept
         async with anyio.create_task_group() as tasks:
             while waiting or self._active:
                 for place, name in enumerate(waiting):
                     self._active.add(name)
-                    tasks.start_soon(self._attend, name, accept, STAGGER_SECONDS * min(place, self._pace.slots - 1))
+                    tasks.start_soon(self._attend, name, accept, STAGGER_SECONDS * min(place, self._schedule.slots - 1))
                 with anyio.move_on_after(_SIGNAL_SECONDS):
                     await self._change.wait()
                 self._change, waiting, accept = anyio.Event(), self._resumed(), False
 
     def _enrol(self, job: Job) -> bool:
         """Bring a job's status file up to date, and return whether the job may be able to move."""
-        desk = Desk(self._fleet, job.name)
-        with try_job(self._fleet, job.name) as free:
-            record = self._survey.record(job)
-            if free and record != recorded(desk):
-                desk.write("status", **record._asdict())
-        movable = record.status != "done" and not desk.hold
+        files = JobFiles(self._checkout, job.name)
+        with try_job(self._checkout, job.name) as free:
+            record = self._statuses.record(job)
+            if free and record != recorded(files):
+                files.write("status", **record._asdict())
+        movable = record.status != "done" and not files.hold
         queued = movable and record.status == "stopped"
-        self._crew.audience.record(record._replace(reason=QUEUED) if queued else record.held(desk.hold))
+        self._context.audience.record(record._replace(reason=QUEUED) if queued else record.held(files.hold))
         return movable
 
     async def _attend(self, name: str, accept: bool, delay: float) -> None:
@@ -80,54 +82,54 @@ class Runner:
                         break
         except (gtd.GtdError, OSError) as error:
             self.outcomes[name] = Outcome("error", str(error))
-            self._crew.audience.notice(name, str(error))
+            self._context.audience.notice(name, str(error))
         finally:
             self._active.remove(name)
             self._change.set()
 
     async def _may_start(self, name: str) -> bool:
-        desk = Desk(self._fleet, name)
+        files = JobFiles(self._checkout, name)
         # The other side is another process, which has no event to set.
-        while desk.hold == "paused" or is_wanted(self._fleet, name):  # noqa: ASYNC110
+        while files.hold == "paused" or is_wanted(self._checkout, name):  # noqa: ASYNC110
             await anyio.sleep(POLL_SECONDS)
-        return not desk.hold
+        return not files.hold
 
     async def _is_left_alone(self, name: str) -> bool:
-        return not (Desk(self._fleet, name).hold or is_wanted(self._fleet, name))
+        return not (JobFiles(self._checkout, name).hold or is_wanted(self._checkout, name))
 
     async def _drive(self, name: str, accept: bool) -> bool:
         """Drive a job, and return whether to come back to it."""
-        with try_job(self._fleet, name) as free:
+        with try_job(self._checkout, name) as free:
             if not free:
-                if is_wanted(self._fleet, name):
+                if is_wanted(self._checkout, name):
                     return True
-                self._crew.audience.notice(name, "Another gtd-fleet is driving it.")
+                self._context.audience.notice(name, "Another gtd-fleet is driving it.")
                 return False
-            desk = Desk(self._fleet, name)
-            resume = desk.read("resume") or {}
-            desk.clear("resume")
+            files = JobFiles(self._checkout, name)
+            resume = files.read("resume") or {}
+            files.clear("resume")
             # Read again, now that nothing else can move it.
-            if not (job := (await anyio.to_thread.run_sync(read_jobs, self._fleet.git, name)).get(name)):
+            if not (job := (await anyio.to_thread.run_sync(read_jobs, self._checkout.git, name)).get(name)):
                 return False
-            record = await anyio.to_thread.run_sync(self._survey.at_rest, job, limiter=self._surveying)
+            record = await anyio.to_thread.run_sync(self._statuses.at_rest, job, limiter=self._surveying)
             if record.status == "done":
                 return False
             # A run that had to lend the job out has used its consent already.
             accept = (accept and name not in self.outcomes) or resume.get("accept") == job.tip
-            driver = Driver(self._crew, job, record, accept=accept, once=self._pace.once)
+            driver = JobRun(self._context, job, record, accept=accept, once=self._schedule.once)
             self.outcomes[name] = await driver.drive(partial(self._is_left_alone, name))
-            return self.outcomes[name].reason == "paused" and not self._pace.once
+            return self.outcomes[name].reason == "paused" and not self._schedule.once
 
     def _resumed(self) -> list[str]:
-        slips = self._fleet.desk.glob("jobs/*/resume.json")
-        names = {slip.parent.name for slip in slips} - self._active
-        return [name for name in sorted(names) if not Desk(self._fleet, name).hold and self._is_free(name)]
+        slips = self._checkout.state_dir.glob("jobs/*/resume.json")
+        names = {kind.parent.name for kind in slips} - self._active
+        return [name for name in sorted(names) if not JobFiles(self._checkout, name).hold and self._is_free(name)]
 
     def _is_free(self, name: str) -> bool:
-        with try_job(self._fleet, name) as free:
+        with try_job(self._checkout, name) as free:
             return free
 
     async def _spent(self) -> float | None:
         # From the files, so that what another run has spent counts too.
-        records = (recorded(Desk(self._fleet, desk.name)) for desk in self._fleet.desk.glob("jobs/*"))
+        records = (recorded(JobFiles(self._checkout, files.name)) for files in self._checkout.state_dir.glob("jobs/*"))
         return total_cost(filter(None, records))

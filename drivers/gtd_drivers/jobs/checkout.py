@@ -15,7 +15,7 @@ SUFFIX = ".gtd-fleet"
 _FOLDER_KEY = "gtd.fleet.folder"
 
 
-class Fleet(NamedTuple):
+class Checkout(NamedTuple):
     """The person's own checkout, and the `folder` beside it that holds the worktrees."""
 
     git: Git
@@ -25,7 +25,7 @@ class Fleet(NamedTuple):
     """The `gtd.fleet.*` keys of git's config."""
 
     @classmethod
-    def find(cls, path: Path, env: Mapping[str, str]) -> "Fleet":
+    def find(cls, path: Path, env: Mapping[str, str]) -> "Checkout":
         """Return the fleet of the repository around `path`, which may also lie in a job's worktree."""
         env = {name: value for name, value in env.items() if name not in GIT_LOCATIONS}
         root, common_dir = _locate(Git(path, env))
@@ -47,7 +47,7 @@ class Fleet(NamedTuple):
         return self.git.env
 
     @property
-    def desk(self) -> Path:
+    def state_dir(self) -> Path:
         """The directory of the status files, signals and locks, none of which holds anything that cannot be lost."""
         return self.common_dir / "gtd-fleet"
 

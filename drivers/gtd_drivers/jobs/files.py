@@ -5,37 +5,37 @@ import os
 from pathlib import Path
 from typing import Any, Literal
 
-from gtd_drivers.jobs.checkout import Fleet
+from gtd_drivers.jobs.checkout import Checkout
 
 Hold = Literal["paused", "stopped"]
-Slip = Literal["status", "hold", "resume"]
+FileKind = Literal["status", "hold", "resume"]
 
 
-class Desk:
+class JobFiles:
     """The files of one job."""
 
-    def __init__(self, fleet: Fleet, name: str) -> None:
-        self.directory = fleet.desk / "jobs" / name
+    def __init__(self, checkout: Checkout, name: str) -> None:
+        self.directory = checkout.state_dir / "jobs" / name
 
-    def read(self, slip: Slip) -> dict[str, Any] | None:
+    def read(self, kind: FileKind) -> dict[str, Any] | None:
         """Return what a file says, or None if there is no such file; a damaged one says nothing."""
         try:
-            fields = json.loads(self._path(slip).read_bytes())
+            fields = json.loads(self._path(kind).read_bytes())
         except FileNotFoundError:
             return None
         except ValueError:
             return {}
         return fields if isinstance(fields, dict) else {}
 
-    def write(self, slip: Slip, **fields: object) -> None:
+    def write(self, kind: FileKind, **fields: object) -> None:
         """Replace a file in one step."""
         self.directory.mkdir(parents=True, exist_ok=True)
-        draft = self.directory / f"{slip}.{os.getpid()}.new"
+        draft = self.directory / f"{kind}.{os.getpid()}.new"
         draft.write_text(json.dumps(fields))
-        draft.replace(self._path(slip))
+        draft.replace(self._path(kind))
 
-    def clear(self, slip: Slip) -> None:
-        self._path(slip).unlink(missing_ok=True)
+    def clear(self, kind: FileKind) -> None:
+        self._path(kind).unlink(missing_ok=True)
 
     def sweep(self) -> None:
         """Delete every file of the job."""
@@ -48,5 +48,5 @@ class Desk:
         fields = self.read("hold")
         return None if fields is None else "paused" if fields.get("status") == "paused" else "stopped"
 
-    def _path(self, slip: Slip) -> Path:
-        return self.directory / f"{slip}.json"
+    def _path(self, kind: FileKind) -> Path:
+        return self.directory / f"{kind}.json"

@@ -6,22 +6,22 @@ from contextlib import AbstractContextManager, ExitStack, asynccontextmanager, c
 import anyio
 import filelock
 
-from gtd_drivers.jobs.checkout import Fleet
+from gtd_drivers.jobs.checkout import Checkout
 
 POLL_SECONDS = 0.1
 
 
-def try_job(fleet: Fleet, name: str) -> AbstractContextManager[bool]:
+def try_job(checkout: Checkout, name: str) -> AbstractContextManager[bool]:
     """Hold a job's lock if it is free, and yield whether it was."""
-    return _try(fleet, f"job-{name}")
+    return _try(checkout, f"job-{name}")
 
 
 @asynccontextmanager
-async def borrowed(fleet: Fleet, name: str, on_wait: Callable[[], object]) -> AsyncIterator[None]:
+async def borrowed(checkout: Checkout, name: str, on_wait: Callable[[], object]) -> AsyncIterator[None]:
     """Hold a job's lock, which a run that drives it lends between two beats."""
     waited = False
     with ExitStack() as held:
-        for lock in (_lock(fleet, f"wanted-{name}"), _lock(fleet, f"job-{name}")):
+        for lock in (_lock(checkout, f"wanted-{name}"), _lock(checkout, f"job-{name}")):
             while not _acquire(lock, held):
                 if not waited:
                     waited = True
@@ -30,21 +30,21 @@ async def borrowed(fleet: Fleet, name: str, on_wait: Callable[[], object]) -> As
         yield
 
 
-def is_wanted(fleet: Fleet, name: str) -> bool:
+def is_wanted(checkout: Checkout, name: str) -> bool:
     """Whether a command is waiting to borrow the job, or has it."""
-    with _try(fleet, f"wanted-{name}") as free:
+    with _try(checkout, f"wanted-{name}") as free:
         return not free
 
 
-def repository_lock(fleet: Fleet) -> filelock.BaseFileLock:
+def repository_lock(checkout: Checkout) -> filelock.BaseFileLock:
     """Return the lock to wait for before adding a worktree or a job, which git cannot do twice at once."""
-    return _lock(fleet, "repository")
+    return _lock(checkout, "repository")
 
 
 @contextmanager
-def _try(fleet: Fleet, name: str) -> Iterator[bool]:
+def _try(checkout: Checkout, name: str) -> Iterator[bool]:
     with ExitStack() as held:
-        yield _acquire(_lock(fleet, name), held)
+        yield _acquire(_lock(checkout, name), held)
 
 
 def _acquire(lock: filelock.BaseFileLock, held: ExitStack) -> bool:
@@ -53,5 +53,5 @@ def _acquire(lock: filelock.BaseFileLock, held: ExitStack) -> bool:
     return lock.is_locked
 
 
-def _lock(fleet: Fleet, name: str) -> filelock.BaseFileLock:
-    return filelock.FileLock(fleet.desk / "locks" / f"{name}.lock", thread_local=False)
+def _lock(checkout: Checkout, name: str) -> filelock.BaseFileLock:
+    return filelock.FileLock(checkout.state_dir / "locks" / f"{name}.lock", thread_local=False)

@@ -4,18 +4,18 @@ from collections.abc import Callable
 
 import gtd
 from gtd_drivers.jobs import worktrees
-from gtd_drivers.jobs.commands import Site
+from gtd_drivers.jobs.commands import JobCommands
 from gtd_drivers.jobs.refs import read_brief
-from gtd_drivers.jobs.replay import Taken, Target, replayed
+from gtd_drivers.jobs.replay import LockedJob, Target, replayed
 from gtd_drivers.loop.settings import Settings
 from gtd_drivers.system.git import Git
 
 _LEFT_BEHIND = "The merge would leave them behind. Commit them there, or undo them."
 
 
-async def merge(held: Taken, onto: str | None, settings: Settings, say: Callable[[str], object]) -> str:
+async def merge(held: LockedJob, onto: str | None, settings: Settings, say: Callable[[str], object]) -> str:
     """Merge a job and return what to tell the person; after a failure nothing has changed."""
-    git, job, target = held.fleet.git, held.job, held.target(onto)
+    git, job, target = held.checkout.git, held.job, held.target(onto)
     if held.record.status != "done":
         hint = "`gtd-fleet run` goes on with it."
         raise gtd.Refusal("under-way", f'it is not finished: it rests at "{held.record.state}"', hint)
@@ -28,7 +28,7 @@ async def merge(held: Taken, onto: str | None, settings: Settings, say: Callable
         if _same_tree(scratch, "HEAD", target.tip) and not _same_tree(git, job.tip, f"{commits[0]}^"):
             _follow(held, target.tip)
             return f"{target.branch} has its changes already."
-        site = Site(held.fleet, job.name, scratch.directory, git_dir, settings)
+        site = JobCommands(held.checkout, job.name, scratch.directory, git_dir, settings)
         await site.set_up()
         tip = await _commit_with_hooks(site, scratch)
         say(f"Testing it on top of {target.branch}.")
@@ -38,20 +38,20 @@ async def merge(held: Taken, onto: str | None, settings: Settings, say: Callable
     return f"Merged into {target.branch}: {git('rev-list', '-1', '--oneline', tip, '--')}"
 
 
-def _test_command(held: Taken) -> str:
+def _test_command(held: LockedJob) -> str:
     """Return the command that the person has set, which the job's own changes have no say in."""
-    fleet = held.fleet
-    entered = read_brief(fleet.git, held.job).variables.get("testCommand")
-    if entered is not None and "GTD_TESTCOMMAND" not in fleet.env:
+    checkout = held.checkout
+    entered = read_brief(checkout.git, held.job).variables.get("testCommand")
+    if entered is not None and "GTD_TESTCOMMAND" not in checkout.env:
         return entered
-    return fleet.engine().status().position.vars.get("testCommand", "")
+    return checkout.engine().status().position.vars.get("testCommand", "")
 
 
 def _same_tree(git: Git, first: str, second: str) -> bool:
     return not git("diff-tree", "--name-only", first, second, "--")
 
 
-async def _commit_with_hooks(site: Site, git: Git) -> str:
+async def _commit_with_hooks(site: JobCommands, git: Git) -> str:
     """Make HEAD's commit again as a person would, and leave the tree exactly as it records."""
     picked = git("rev-parse", "--verify", "HEAD")
     git("reset", "--quiet", "--soft", "HEAD^")
@@ -61,13 +61,13 @@ async def _commit_with_hooks(site: Site, git: Git) -> str:
     return git("rev-parse", "--verify", "HEAD")
 
 
-def _advance(held: Taken, target: Target, tip: str) -> None:
+def _advance(held: LockedJob, target: Target, tip: str) -> None:
     """Move the target from the tip that was tested against, along with the worktree that has it checked out."""
-    git, reason = held.fleet.git, f"merge {held.job.name}"
+    git, reason = held.checkout.git, f"merge {held.job.name}"
     move = f"update {target.ref} {tip} {target.tip}"
     if git.commit(target.ref) != target.tip:
         raise gtd.GtdError(f"{target.branch} moved while the suite ran", "Nothing was changed. Merge again.")
-    match worktrees.checkouts(held.fleet, target.ref):
+    match worktrees.checkouts(held.checkout, target.ref):
         case []:
             git.move_refs(reason, move)
         case [path]:
@@ -82,7 +82,7 @@ def _advance(held: Taken, target: Target, tip: str) -> None:
             raise gtd.GtdError(f"{target.branch} is checked out in both {several[0]} and {several[1]}")
 
 
-def _follow(held: Taken, tip: str) -> None:
+def _follow(held: LockedJob, tip: str) -> None:
     """Put the job's branch on the merged commit, so that git itself can tell that it is merged."""
     held.require_clean("They were made while it was merged, and stay there.")
     held.move(tip, "merged")

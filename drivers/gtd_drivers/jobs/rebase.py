@@ -3,14 +3,14 @@
 import anyio
 
 from gtd_drivers.jobs.refs import OWN, read_brief, write_brief
-from gtd_drivers.jobs.replay import Taken, replayed
+from gtd_drivers.jobs.replay import LockedJob, replayed
 from gtd_drivers.system.children import Child, run_child
 from gtd_drivers.system.environment import child_env
 
 
-async def rebase(held: Taken, onto: str | None) -> str:
+async def rebase(held: LockedJob, onto: str | None) -> str:
     """Rebase a job and return what to tell the person; after a failure it is as it was."""
-    git, job, target = held.fleet.git, held.job, held.target(onto)
+    git, job, target = held.checkout.git, held.job, held.target(onto)
     brief = read_brief(git, job)
     if job.base == target.tip and brief.onto == target.branch:
         return f"It is up to date with {target.branch}."
@@ -28,13 +28,13 @@ async def rebase(held: Taken, onto: str | None) -> str:
     return f"Rebased onto {target.branch}."
 
 
-async def _open_window(held: Taken) -> None:
+async def _open_window(held: LockedJob) -> None:
     if not held.git_dir or held.record.reason != "gate":
         return
-    engine = held.fleet.engine(held.path)
+    engine = held.checkout.engine(held.path)
     if "reviewWindow" in engine.config().workflow.states[engine.status().position.state].flags:
         # A landing with nothing to do is what opens the window; any other would be an answer.
         landing = engine.land()
         if landing.outcome == "nothing":
-            env = child_env(held.fleet.env, held.path, held.git_dir)
+            env = child_env(held.checkout.env, held.path, held.git_dir)
             await run_child(Child(["bash"], held.path, env, landing.scripts.combined), lambda _: None)

@@ -11,7 +11,7 @@ from gtd_drivers.system.git import HEADS, Git
 _MAX_NAME = 60
 
 
-class Shelf(NamedTuple):
+class RefPrefixes(NamedTuple):
     """The prefixes of the refs that make up a set of jobs."""
 
     branches: str = f"{HEADS}gtd/"
@@ -20,7 +20,7 @@ class Shelf(NamedTuple):
     """Marks the jobs whose sketch has yet to land: the branch alone looks like that of one which came to nothing."""
 
 
-OWN = Shelf()
+OWN = RefPrefixes()
 
 
 class Brief(NamedTuple):
@@ -58,21 +58,21 @@ def name_for(stem: str) -> str:
     return re.sub(r"\.lock$", "-lock", name)
 
 
-def read_jobs(git: Git, only: str = "", shelf: Shelf = OWN) -> dict[str, Job]:
+def read_jobs(git: Git, only: str = "", prefixes: RefPrefixes = OWN) -> dict[str, Job]:
     """Return the jobs by name, from one call of git."""
     fields = "%(refname)%00%(objectname) %(parent)%00%(upstream)%00%(subject)%00%(trailers:key=Gtd-History,unfold)%00"
-    listing = git("for-each-ref", f"--format={fields}", *(prefix + only for prefix in shelf))
+    listing = git("for-each-ref", f"--format={fields}", *(prefix + only for prefix in prefixes))
     rows = [row.split("\0") for row in f"{listing}\n".split("\0\n")[:-1]]
     ids = {ref: commits.split() for ref, commits, *_ in rows}
     jobs = {}
     for ref, _, upstream, subject, squashes in rows:
-        name, tip = ref.removeprefix(shelf.branches), ids[ref][0]
+        name, tip = ref.removeprefix(prefixes.branches), ids[ref][0]
         if "/" in name:
             continue
-        if brief := ids.get(shelf.briefs + name):
-            jobs[name] = Job(name, tip, brief[0], brief[-1], new=shelf.new + name in ids)
+        if brief := ids.get(prefixes.briefs + name):
+            jobs[name] = Job(name, tip, brief[0], brief[-1], new=prefixes.new + name in ids)
         # With no brief, a branch is a job if it holds a process and is not someone's copy of a remote's job.
-        elif shelf == OWN and not upstream and (subject.startswith("gtd(") or squashes):
+        elif prefixes == OWN and not upstream and (subject.startswith("gtd(") or squashes):
             jobs[name] = Job(name, tip)
     return jobs
 

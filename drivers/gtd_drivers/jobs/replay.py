@@ -9,11 +9,11 @@ import anyio
 
 import gtd
 from gtd_drivers.jobs import shared_config, worktrees
-from gtd_drivers.jobs.checkout import Fleet
-from gtd_drivers.jobs.files import Desk
+from gtd_drivers.jobs.checkout import Checkout
+from gtd_drivers.jobs.files import JobFiles
 from gtd_drivers.jobs.locks import borrowed
 from gtd_drivers.jobs.refs import Job, read_brief, read_job
-from gtd_drivers.jobs.status import Record, Survey
+from gtd_drivers.jobs.status import JobRecord, StatusReader
 from gtd_drivers.system.git import HEADS, Git
 
 
@@ -28,90 +28,90 @@ class Target(NamedTuple):
         return HEADS + self.branch
 
 
-class Taken(NamedTuple):
+class LockedJob(NamedTuple):
     """A job that nothing else can move; `git_dir` is None if it has no worktree."""
 
-    fleet: Fleet
+    checkout: Checkout
     job: Job
-    record: Record
+    record: JobRecord
     git_dir: Path | None
 
     @property
     def path(self) -> Path:
-        return self.fleet.worktree(self.job.name)
+        return self.checkout.worktree(self.job.name)
 
     def target(self, onto: str | None) -> Target:
         """Return the branch `onto`, or else the one that the job started from, if no process is under way there."""
-        git = self.fleet.git
+        git = self.checkout.git
         if not (branch := onto or read_brief(git, self.job).onto):
             raise gtd.UsageError("the branch that it started from is not known", "Name one with --onto.")
         if HEADS + branch == self.job.ref or not git("for-each-ref", "--count=1", HEADS + branch):
             raise gtd.UsageError(f"there is no other branch {branch}", "Name one with --onto.")
         target = Target(branch, git("show-ref", "--verify", "--hash", HEADS + branch))
-        Survey(self.fleet).require_no_process(*target)
+        StatusReader(self.checkout).require_no_process(*target)
         return target
 
     def commits(self, *elsewhere: str) -> list[str]:
         """Return the job's own commits that these revisions lack, oldest first."""
         others = (*filter(None, [self.job.base]), *elsewhere)
-        return self.fleet.git("rev-list", "--reverse", "--topo-order", self.job.tip, "--not", *others, "--").split()
+        return self.checkout.git("rev-list", "--reverse", "--topo-order", self.job.tip, "--not", *others, "--").split()
 
     def require_sole_checkout(self) -> None:
-        if others := [path for path in worktrees.checkouts(self.fleet, self.job.ref) if path != self.path]:
+        if others := [path for path in worktrees.checkouts(self.checkout, self.job.ref) if path != self.path]:
             raise gtd.GtdError(f"{self.job.branch} is checked out in {others[0]}", "Switch away from it there first.")
 
     def require_clean(self, hint: str) -> None:
         """Refuse if the worktree holds anything that the branch does not."""
         if self.git_dir:
-            position = worktrees.position_of(self.fleet.engine(self.path), self.job)
+            position = worktrees.position_of(self.checkout.engine(self.path), self.job)
             if paths := [change.path for change in position.changes]:
                 raise gtd.GtdError(f"{self.path} has uncommitted edits:{gtd.rows(paths)}", hint)
 
     def move(self, tip: str, reason: str, *more: str) -> None:
         """Move the branch, with any more refs, and bring its clean worktree along."""
-        fleet, job = self.fleet, self.job
+        checkout, job = self.checkout, self.job
         moves = f"update {job.ref} {tip} {job.tip}", *more
         if not self.git_dir:
-            fleet.git.move_refs(reason, *moves)
+            checkout.git.move_refs(reason, *moves)
             return
-        git = fleet.git.at(self.path)
-        shared_config.reveal(fleet, self.path, self.git_dir)
+        git = checkout.git.at(self.path)
+        shared_config.reveal(checkout, self.path, self.git_dir)
         with worktrees.unfinished(self.git_dir):
             # This leaves a review window, whose refs the next landing clears.
             git("symbolic-ref", "-m", f"gtd-fleet: {reason}", "HEAD", job.ref)
             git("reset", "--quiet", "--refresh", job.tip, "--", ":/")
             git("read-tree", "-m", "-u", job.tip, tip)
             git.move_refs(reason, *moves)
-        shared_config.apply(fleet, self.path, self.git_dir)
+        shared_config.apply(checkout, self.path, self.git_dir)
 
     def restate(self, tip: str) -> None:
         """Carry the status over to the branch's new tip, with what only a driver knew."""
-        Desk(self.fleet, self.job.name).write("status", **self.record._replace(tip=tip)._asdict())
+        JobFiles(self.checkout, self.job.name).write("status", **self.record._replace(tip=tip)._asdict())
 
 
 @asynccontextmanager
-async def taken(fleet: Fleet, name: str, say: Callable[[str], object]) -> AsyncIterator[Taken]:
+async def locked_job(checkout: Checkout, name: str, say: Callable[[str], object]) -> AsyncIterator[LockedJob]:
     """Have a job to oneself, from the end of the beat that it may be in."""
-    async with borrowed(fleet, name, lambda: say("Waiting for its beat to end.")):
-        job = read_job(fleet.git, name)
-        git_dir = await worktrees.recover(fleet, fleet.worktree(name), say)
+    async with borrowed(checkout, name, lambda: say("Waiting for its beat to end.")):
+        job = read_job(checkout.git, name)
+        git_dir = await worktrees.recover(checkout, checkout.worktree(name), say)
         async with worktrees.vacated(git_dir):
-            yield Taken(fleet, job, Survey(fleet).at_rest(job), git_dir)
+            yield LockedJob(checkout, job, StatusReader(checkout).at_rest(job), git_dir)
 
 
 @asynccontextmanager
-async def replayed(held: Taken, commits: list[str], target: Target) -> AsyncIterator[tuple[Git, Path]]:
+async def replayed(held: LockedJob, commits: list[str], target: Target) -> AsyncIterator[tuple[Git, Path]]:
     """Yield git in a worktree for the occasion, and its git dir, with HEAD at the commits replayed on the target."""
-    fleet, path = held.fleet, held.fleet.scratch(held.job.name)
-    await worktrees.discard(fleet, path)
+    checkout, path = held.checkout, held.checkout.scratch(held.job.name)
+    await worktrees.discard(checkout, path)
     try:
-        git_dir = await anyio.to_thread.run_sync(worktrees.add, fleet, path, "--detach", target.tip)
+        git_dir = await anyio.to_thread.run_sync(worktrees.add, checkout, path, "--detach", target.tip)
         async with worktrees.vacated(git_dir):
-            await anyio.to_thread.run_sync(_pick, fleet.git.at(path), commits, target)
-            yield fleet.git.at(path), git_dir
+            await anyio.to_thread.run_sync(_pick, checkout.git.at(path), commits, target)
+            yield checkout.git.at(path), git_dir
     finally:
         with anyio.CancelScope(shield=True):
-            await worktrees.discard(fleet, path)
+            await worktrees.discard(checkout, path)
 
 
 def _pick(git: Git, commits: list[str], target: Target) -> None:

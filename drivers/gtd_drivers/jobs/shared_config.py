@@ -7,38 +7,38 @@ import os
 from pathlib import Path
 
 import gtd
-from gtd_drivers.jobs.checkout import Fleet
+from gtd_drivers.jobs.checkout import Checkout
 from gtd_drivers.jobs.locks import repository_lock
 
 _CONFIG_GLOBS = (".gtdrc", ".gtdrc.*", "gtd.config.*")
 _HIDDEN = "gtd-fleet.hidden-config"
 
 
-def share(fleet: Fleet, config: gtd.Config) -> None:
+def share(checkout: Checkout, config: gtd.Config) -> None:
     """Copy the checkout's config to the fleet's folder while it differs from HEAD's, and else remove the copy."""
-    own = [path.relative_to(fleet.root) for path in config.files if path.is_relative_to(fleet.root)]
+    own = [path.relative_to(checkout.root) for path in config.files if path.is_relative_to(checkout.root)]
     question = "--literal-pathspecs", "--no-optional-locks", "status", "--porcelain", "--ignored", "-uall", "--"
-    differs = fleet.git(*question, *map(str, own))
-    wanted = {path: (fleet.root / path).read_bytes() for path in own if differs and (fleet.root / path).is_file()}
-    with repository_lock(fleet):
-        for name in set(map(Path, _config_files(fleet.folder))) - wanted.keys():
-            (fleet.folder / name).unlink()
+    differs = checkout.git(*question, *map(str, own))
+    wanted = {path: (checkout.root / path).read_bytes() for path in own if differs and (checkout.root / path).is_file()}
+    with repository_lock(checkout):
+        for name in set(map(Path, _config_files(checkout.folder))) - wanted.keys():
+            (checkout.folder / name).unlink()
         for path, content in wanted.items():
-            copy = fleet.folder / path
+            copy = checkout.folder / path
             if not (copy.is_file() and copy.read_bytes() == content):
-                fleet.make_folder()
+                checkout.make_folder()
                 copy.parent.mkdir(parents=True, exist_ok=True)
                 draft = copy.with_name(f"~{copy.name}")
                 draft.write_bytes(content)
                 draft.replace(copy)
 
 
-def apply(fleet: Fleet, path: Path, git_dir: Path) -> None:
+def apply(checkout: Checkout, path: Path, git_dir: Path) -> None:
     """Hide a worktree's committed config while there is a copy to take its place, and else bring it back."""
-    if not _config_files(fleet.folder):
-        reveal(fleet, path, git_dir)
+    if not _config_files(checkout.folder):
+        reveal(checkout, path, git_dir)
     elif present := _config_files(path):
-        git = fleet.git.at(path)
+        git = checkout.git.at(path)
         # A file with edits stays, and so does one that git could not bring back.
         edited = {entry[3:] for entry in git.names("status", "--porcelain", "-z", "--no-renames", "--", *present)}
         tagged = git.names("ls-files", "-tz", "--", *present)
@@ -49,11 +49,11 @@ def apply(fleet: Fleet, path: Path, git_dir: Path) -> None:
                 (path / name).unlink()
 
 
-def reveal(fleet: Fleet, path: Path, git_dir: Path) -> None:
+def reveal(checkout: Checkout, path: Path, git_dir: Path) -> None:
     """Bring back what `apply` has hidden."""
     if not (git_dir / _HIDDEN).exists():
         return
-    git = fleet.git.at(path)
+    git = checkout.git.at(path)
     hidden = [entry[2:] for entry in git.names("ls-files", "-tz", "--", *_CONFIG_GLOBS) if entry[0] == "S"]
     # The files come first: unmarked and still missing, they would read as deleted.
     if missing := [name for name in hidden if not os.path.lexists(path / name)]:

@@ -5,9 +5,9 @@ from contextlib import suppress
 from pathlib import Path
 
 import gtd
-from gtd_drivers.jobs.checkout import Fleet
+from gtd_drivers.jobs.checkout import Checkout
 from gtd_drivers.jobs.refs import Brief, Job, draft_jobs, name_for, unmade
-from gtd_drivers.jobs.status import Survey
+from gtd_drivers.jobs.status import StatusReader
 from gtd_drivers.loop import sketch
 from gtd_drivers.system.git import HEADS
 
@@ -30,17 +30,17 @@ def read_briefs(files: Sequence[Path], entry: str | None, variables: Mapping[str
     return briefs
 
 
-def new_jobs(fleet: Fleet, briefs: Mapping[str, Brief], existing: Mapping[str, Job]) -> list[Job]:
+def new_jobs(checkout: Checkout, briefs: Mapping[str, Brief], existing: Mapping[str, Job]) -> list[Job]:
     """Return jobs that start from HEAD, for the briefs that have none; the caller gives them their refs."""
-    if not (briefs := unmade(fleet.git, briefs, existing)):
+    if not (briefs := unmade(checkout.git, briefs, existing)):
         return []
-    engine = fleet.engine()
+    engine = checkout.engine()
     position = engine.status().position
     onto = position.branch and position.branch.removeprefix(HEADS)
-    Survey(fleet).require_no_process(onto or "HEAD", position.tip)
+    StatusReader(checkout).require_no_process(onto or "HEAD", position.tip)
     _, entry, variables, _ = next(iter(briefs.values()))
     if entry is not None:
         # Only the arguments are in question: a refusal is about this checkout, which the jobs do not share.
         with suppress(gtd.Refusal):
             engine.enter(entry, variables)
-    return draft_jobs(fleet.git, {name: brief._replace(onto=onto) for name, brief in briefs.items()}, position.tip)
+    return draft_jobs(checkout.git, {name: brief._replace(onto=onto) for name, brief in briefs.items()}, position.tip)

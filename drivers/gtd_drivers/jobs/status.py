@@ -6,8 +6,8 @@ from functools import cached_property
 from typing import Any, Literal, NamedTuple, get_args
 
 import gtd
-from gtd_drivers.jobs.checkout import Fleet
-from gtd_drivers.jobs.files import Desk, Hold
+from gtd_drivers.jobs.checkout import Checkout
+from gtd_drivers.jobs.files import Hold, JobFiles
 from gtd_drivers.jobs.refs import Job
 
 Status = Literal["running", "paused", "blocked", "done", "stopped", "error"]
@@ -16,7 +16,7 @@ QUEUED = "queued"
 _LAPSE = timedelta(seconds=30)
 
 
-class Record(NamedTuple):
+class JobRecord(NamedTuple):
     """A job's status file, and its entry in `status --json`."""
 
     name: str
@@ -34,7 +34,7 @@ class Record(NamedTuple):
     """The outcome of its last run."""
     message: str | None = None
 
-    def held(self, hold: Hold | None) -> "Record":
+    def held(self, hold: Hold | None) -> "JobRecord":
         """Return the record as it reads once a person has paused or stopped the job."""
         return self if not hold or self.status in ("running", "done") else self._replace(status=hold)
 
@@ -42,37 +42,39 @@ class Record(NamedTuple):
 _TYPES = str, str, str | None, str, str | None, int, float | int | None, int | None, *[str | None] * 4
 
 
-class Survey:
+class StatusReader:
     """Reads records; only for a job whose own is lost or out of date does it turn to the engine."""
 
-    def __init__(self, fleet: Fleet) -> None:
-        self._fleet = fleet
+    def __init__(self, checkout: Checkout) -> None:
+        self._checkout = checkout
 
-    def record(self, job: Job) -> Record:
+    def record(self, job: Job) -> JobRecord:
         """Return where the job stands, whatever hold is on it."""
-        found = recorded(Desk(self._fleet, job.name))
+        found = recorded(JobFiles(self._checkout, job.name))
         return found if found and is_running(found) else self._resting(job, found)
 
-    def at_rest(self, job: Job) -> Record:
+    def at_rest(self, job: Job) -> JobRecord:
         """Return where a job stands whose lock the caller holds."""
-        return self._resting(job, recorded(Desk(self._fleet, job.name)))
+        return self._resting(job, recorded(JobFiles(self._checkout, job.name)))
 
-    def _resting(self, job: Job, found: Record | None) -> Record:
+    def _resting(self, job: Job, found: JobRecord | None) -> JobRecord:
         if found and found.tip == job.tip and found.status != "running":
             # The repository may have been moved since.
-            return found._replace(worktree=found.worktree and str(self._fleet.worktree(job.name)))
+            return found._replace(worktree=found.worktree and str(self._checkout.worktree(job.name)))
         record = self.derived(job)
         # Only a driver knows of money that no landing records.
         return record._replace(cost=found.cost) if found and (found.cost or 0) > (record.cost or 0) else record
 
-    def records(self, jobs: Iterable[Job]) -> list[Record]:
+    def records(self, jobs: Iterable[Job]) -> list[JobRecord]:
         """Return where the jobs stand, as a person is told."""
-        return [self.record(job).held(Desk(self._fleet, job.name).hold) for job in jobs]
+        return [self.record(job).held(JobFiles(self._checkout, job.name).hold) for job in jobs]
 
-    def derived(self, job: Job) -> Record:
+    def derived(self, job: Job) -> JobRecord:
         """Return what the branch alone says."""
         workflow = self._engine.config().workflow
-        record = Record(job.name, job.branch, str(self._fleet.worktree(job.name)), state=workflow.initial, tip=job.tip)
+        record = JobRecord(
+            job.name, job.branch, str(self._checkout.worktree(job.name)), state=workflow.initial, tip=job.tip
+        )
         if job.tip == job.base or not (log := self._engine.log(job.tip)).turns:
             return record if job.new else record._replace(status="done", reason="complete")
         kinds = {name: state.kind for name, state in workflow.states.items()}
@@ -92,19 +94,19 @@ class Survey:
 
     @cached_property
     def _engine(self) -> "gtd.Engine":
-        return self._fleet.engine()
+        return self._checkout.engine()
 
 
-def recorded(desk: Desk) -> Record | None:
+def recorded(files: JobFiles) -> JobRecord | None:
     """Return a job's status file, unless it is missing or damaged."""
-    fields: dict[str, Any] = desk.read("status") or {}
-    if fields.keys() != set(Record._fields):
+    fields: dict[str, Any] = files.read("status") or {}
+    if fields.keys() != set(JobRecord._fields):
         return None
-    record = Record(**fields)
+    record = JobRecord(**fields)
     return record if all(map(isinstance, record, _TYPES)) and record.status in get_args(Status) else None
 
 
-def is_running(record: Record) -> bool:
+def is_running(record: JobRecord) -> bool:
     """Whether the record's driver is alive and has been heard from."""
     if record.status != "running":
         return False
@@ -135,7 +137,7 @@ def now() -> str:
     return datetime.now(UTC).isoformat(timespec="seconds")
 
 
-def total_cost(records: Iterable[Record]) -> float | None:
+def total_cost(records: Iterable[JobRecord]) -> float | None:
     """Add up the costs that are known."""
     costs = [record.cost for record in records if record.cost is not None]
     return round(sum(costs), 10) if costs else None

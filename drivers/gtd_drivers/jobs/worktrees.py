@@ -10,7 +10,7 @@ from pathlib import Path
 import anyio
 
 import gtd
-from gtd_drivers.jobs.checkout import SUFFIX, Fleet
+from gtd_drivers.jobs.checkout import SUFFIX, Checkout
 from gtd_drivers.jobs.locks import repository_lock
 from gtd_drivers.jobs.refs import Job
 from gtd_drivers.system.children import sole_parent
@@ -25,16 +25,18 @@ _UNFINISHED = "gtd-fleet is checking files out"
 _DETACHED_FROM = ("rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START")
 
 
-def git_dir_of(fleet: Fleet, path: Path) -> Path | None:
+def git_dir_of(checkout: Checkout, path: Path) -> Path | None:
     """Return the git dir that the repository keeps for a worktree, even if the folder is gone."""
-    return next((git_dir for git_dir, place in _registered(fleet) if place == path), None)
+    return next((git_dir for git_dir, place in _registered(checkout) if place == path), None)
 
 
-def usable_git_dir(fleet: Fleet, path: Path) -> Path | None:
+def usable_git_dir(checkout: Checkout, path: Path) -> Path | None:
     """Return the git dir of the worktree at `path`, if there is a whole one."""
     if not (git_dir := _named_git_dir(path)):
         return None
-    whole = git_dir.is_relative_to(fleet.common_dir) and git_dir.is_dir() and _text(git_dir / "locked") != _UNFINISHED
+    whole = (
+        git_dir.is_relative_to(checkout.common_dir) and git_dir.is_dir() and _text(git_dir / "locked") != _UNFINISHED
+    )
     return git_dir if whole else None
 
 
@@ -49,34 +51,34 @@ async def vacated(git_dir: Path | None) -> AsyncIterator[None]:
                 yield
 
 
-async def ensure(fleet: Fleet, job: Job, say: Callable[[str], object]) -> Path:
+async def ensure(checkout: Checkout, job: Job, say: Callable[[str], object]) -> Path:
     """Return the git dir of a job's worktree, which is first made from the branch if there is no whole one."""
-    path = fleet.worktree(job.name)
-    return await recover(fleet, path, say) or await anyio.to_thread.run_sync(add, fleet, path, job.branch)
+    path = checkout.worktree(job.name)
+    return await recover(checkout, path, say) or await anyio.to_thread.run_sync(add, checkout, path, job.branch)
 
 
-async def recover(fleet: Fleet, path: Path, say: Callable[[str], object]) -> Path | None:
+async def recover(checkout: Checkout, path: Path, say: Callable[[str], object]) -> Path | None:
     """Return the git dir of the worktree that belongs at `path`, or else make room for a new one."""
-    if not usable_git_dir(fleet, path):
-        await _follow_move(fleet, path)
-    if not (git_dir := usable_git_dir(fleet, path)):
-        await _clear_away(fleet, path, say)
+    if not usable_git_dir(checkout, path):
+        await _follow_move(checkout, path)
+    if not (git_dir := usable_git_dir(checkout, path)):
+        await _clear_away(checkout, path, say)
     return git_dir
 
 
-async def _follow_move(fleet: Fleet, path: Path) -> None:
+async def _follow_move(checkout: Checkout, path: Path) -> None:
     """Connect a worktree again, edits and all, after the repository was moved or renamed."""
-    for git_dir, old, folder in list(_adrift(fleet, path)):
+    for git_dir, old, folder in list(_adrift(checkout, path)):
         if folder:
             async with vacated(git_dir):
-                await anyio.to_thread.run_sync(_connect, fleet, git_dir, folder, path)
+                await anyio.to_thread.run_sync(_connect, checkout, git_dir, folder, path)
         else:
-            await discard(fleet, old)
+            await discard(checkout, old)
 
 
-def _adrift(fleet: Fleet, path: Path) -> Iterator[tuple[Path, Path, Path | None]]:
+def _adrift(checkout: Checkout, path: Path) -> Iterator[tuple[Path, Path, Path | None]]:
     """Yield the git dir, the former place and the folder, if any, of a worktree that a move has cut off."""
-    for git_dir, old in _registered(fleet):
+    for git_dir, old in _registered(checkout):
         if old != path and not (old.match(f"*{SUFFIX}/{path.parent.name}/*") and old.name == path.name):
             continue
         folder = path if path.exists() else old
@@ -87,53 +89,53 @@ def _adrift(fleet: Fleet, path: Path) -> Iterator[tuple[Path, Path, Path | None]
             yield git_dir, old, None
 
 
-def _connect(fleet: Fleet, git_dir: Path, folder: Path, path: Path) -> None:
+def _connect(checkout: Checkout, git_dir: Path, folder: Path, path: Path) -> None:
     # Not `git worktree repair`, which also writes to every other worktree.
-    with repository_lock(fleet):
+    with repository_lock(checkout):
         if folder != path:
-            fleet.make_folder()
+            checkout.make_folder()
             path.parent.mkdir(exist_ok=True)
             shutil.move(folder, path)
         (git_dir / "gitdir").write_bytes(os.fsencode(f"{path / '.git'}\n"))
         (path / ".git").write_bytes(os.fsencode(f"gitdir: {git_dir}\n"))
 
 
-async def _clear_away(fleet: Fleet, path: Path, say: Callable[[str], object]) -> None:
+async def _clear_away(checkout: Checkout, path: Path, say: Callable[[str], object]) -> None:
     """Have git forget a broken worktree. Its files are kept, as nothing tells which of them are a person's."""
-    git_dir = git_dir_of(fleet, path)
+    git_dir = git_dir_of(checkout, path)
     async with vacated(git_dir):
         if aside := _move_aside(path):
             say(f"Its folder was no longer a whole worktree. The files that it held are now in {aside}")
     if git_dir:
-        await anyio.to_thread.run_sync(drop, fleet, path)
+        await anyio.to_thread.run_sync(drop, checkout, path)
 
 
-async def discard(fleet: Fleet, path: Path) -> None:
+async def discard(checkout: Checkout, path: Path) -> None:
     """Delete a worktree that no person works in, if there is one."""
-    if git_dir := git_dir_of(fleet, path):
+    if git_dir := git_dir_of(checkout, path):
         async with vacated(git_dir):
             pass
-        await anyio.to_thread.run_sync(drop, fleet, path)
+        await anyio.to_thread.run_sync(drop, checkout, path)
     else:
         _move_aside(path)
 
 
-def add(fleet: Fleet, path: Path, *what: str) -> Path:
+def add(checkout: Checkout, path: Path, *what: str) -> Path:
     """Check something out in a new worktree, and return its git dir."""
-    with repository_lock(fleet):
-        fleet.make_folder()
-        fleet.git("worktree", "add", "--quiet", "--lock", "--reason", _UNFINISHED, str(path), *what)
+    with repository_lock(checkout):
+        checkout.make_folder()
+        checkout.git("worktree", "add", "--quiet", "--lock", "--reason", _UNFINISHED, str(path), *what)
     git_dir = (path / _text(path / ".git").removeprefix("gitdir: ")).resolve()
     (git_dir / NEEDS_SETUP).touch()
     (git_dir / "locked").unlink()
     return git_dir
 
 
-def drop(fleet: Fleet, path: Path) -> None:
+def drop(checkout: Checkout, path: Path) -> None:
     """Delete a worktree, whatever it holds."""
     # Not `prune`, which would also forget the person's own worktrees on a disk that is not mounted.
-    with repository_lock(fleet):
-        fleet.git("worktree", "remove", "--force", "--force", str(path))
+    with repository_lock(checkout):
+        checkout.git("worktree", "remove", "--force", "--force", str(path))
 
 
 @contextmanager
@@ -144,17 +146,17 @@ def unfinished(git_dir: Path) -> Iterator[None]:
     (git_dir / "locked").unlink()
 
 
-def checkouts(fleet: Fleet, ref: str) -> list[Path]:
+def checkouts(checkout: Checkout, ref: str) -> list[Path]:
     """Return the worktrees that are on a branch; one that is rebasing or bisecting it is an error."""
     branch = ref.removeprefix(HEADS)
-    for git_dir in (fleet.common_dir, *fleet.common_dir.glob("worktrees/*")):
+    for git_dir in (checkout.common_dir, *checkout.common_dir.glob("worktrees/*")):
         if any(_text(git_dir / name) in (ref, branch) for name in _DETACHED_FROM):
             raise gtd.Refusal("unfinished-operation", f"a rebase or bisect of {branch} is unfinished", "End it first.")
-    with repository_lock(fleet):
-        entries = [entry.split("\0") for entry in fleet.git("worktree", "list", "--porcelain", "-z").split("\0\0")]
+    with repository_lock(checkout):
+        entries = [entry.split("\0") for entry in checkout.git("worktree", "list", "--porcelain", "-z").split("\0\0")]
     paths = (Path(entry[0].removeprefix("worktree ")) for entry in entries if f"branch {ref}" in entry)
     # Git names a submodule's first worktree by its git dir.
-    return [fleet.root if path == fleet.common_dir else path for path in paths if path.exists()]
+    return [checkout.root if path == checkout.common_dir else path for path in paths if path.exists()]
 
 
 def position_of(engine: gtd.Engine, job: Job) -> gtd.Position:
@@ -166,9 +168,9 @@ def position_of(engine: gtd.Engine, job: Job) -> gtd.Position:
     return position
 
 
-def _registered(fleet: Fleet) -> Iterator[tuple[Path, Path]]:
+def _registered(checkout: Checkout) -> Iterator[tuple[Path, Path]]:
     """Yield the git dir of each linked worktree, and where git expects its folder."""
-    for pointer in fleet.common_dir.glob("worktrees/*/gitdir"):
+    for pointer in checkout.common_dir.glob("worktrees/*/gitdir"):
         yield pointer.parent, Path(os.path.normpath(pointer.parent / _text(pointer))).parent
 
 

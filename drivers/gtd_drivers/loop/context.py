@@ -10,19 +10,19 @@ from gtd_drivers.events import Listener
 from gtd_drivers.loop.journal import Journal
 from gtd_drivers.loop.settings import Settings
 from gtd_drivers.loop.stop import Stop
-from gtd_drivers.loop.workspace import Worktree
-from gtd_drivers.record.log import Log
+from gtd_drivers.loop.workspace import Workspace
+from gtd_drivers.record.log import RunLog
 from gtd_drivers.record.masking import Secrets
 
 
 class Context(NamedTuple):
     """The means and the terms of a run."""
 
-    worktree: Worktree
+    worktree: Workspace
     settings: Settings
     journal: Journal
     secrets: Secrets
-    log: Log
+    log: RunLog
     emit: Listener
 
     def cost(self, position: gtd.Position) -> Decimal | None:

@@ -16,12 +16,12 @@ from gtd_drivers.loop import landing
 from gtd_drivers.loop.answers import Answers, questions_file
 from gtd_drivers.loop.consent import Consent, Gatekeeper
 from gtd_drivers.loop.context import Context, require_own_config
-from gtd_drivers.loop.opening import Request, find_engine, open_run
+from gtd_drivers.loop.opening import RunRequest, find_engine, open_run
 from gtd_drivers.loop.script import run_script
 from gtd_drivers.loop.settings import Limits
 from gtd_drivers.loop.sketch import start_process
 from gtd_drivers.loop.stop import Stop
-from gtd_drivers.loop.turn import Turn
+from gtd_drivers.loop.turn import AgentTurn
 from gtd_drivers.record.masking import Secrets
 from gtd_drivers.record.progress import package_at
 from gtd_drivers.record.reporter import Reporter
@@ -52,7 +52,7 @@ class Loop(anyio.AsyncContextManagerMixin):
         env: Mapping[str, str] | None = None,
     ) -> None:
         self.outcome: Outcome | None = None
-        self._request = Request(
+        self._request = RunRequest(
             Path(path).absolute(),
             dict(os.environ if env is None else env),
             agent,
@@ -112,7 +112,7 @@ class Loop(anyio.AsyncContextManagerMixin):
             case "script":
                 landed = await run_script(context, beat)
             case "prompt":
-                landed = await Turn(context, self.agent, beat).take()
+                landed = await AgentTurn(context, self.agent, beat).take()
             case "stalled":
                 raise self._gatekeeper.show(context, beat.position, Stop("stalled", beat.content.rstrip()))
             case _:

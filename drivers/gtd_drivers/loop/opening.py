@@ -15,15 +15,15 @@ from gtd_drivers.loop import settings
 from gtd_drivers.loop.answers import Answers
 from gtd_drivers.loop.context import Context, require_own_config
 from gtd_drivers.loop.journal import Journal
-from gtd_drivers.loop.workspace import Worktree
-from gtd_drivers.record.log import Log
+from gtd_drivers.loop.workspace import Workspace
+from gtd_drivers.record.log import RunLog
 from gtd_drivers.record.reporter import Reporter
 from gtd_drivers.system.children import sole_parent
 from gtd_drivers.system.environment import GIT_LOCATIONS, child_env
 from gtd_drivers.system.lock import locked
 
 
-class Request(NamedTuple):
+class RunRequest(NamedTuple):
     """A run as the caller asked for it."""
 
     path: Path
@@ -35,14 +35,14 @@ class Request(NamedTuple):
     accepts_config: bool
 
 
-async def find_engine(request: Request) -> gtd.Engine:
+async def find_engine(request: RunRequest) -> gtd.Engine:
     """Return the engine for the worktree, seeing the repository as the scripts that it prints will."""
     env = {name: value for name, value in request.env.items() if name not in GIT_LOCATIONS}
     return await anyio.to_thread.run_sync(gtd.Engine, request.path, env)
 
 
 async def open_run(
-    engine: gtd.Engine, request: Request, reporter: Reporter, resources: AsyncExitStack
+    engine: gtd.Engine, request: RunRequest, reporter: Reporter, resources: AsyncExitStack
 ) -> tuple[Context, agents.Agent]:
     """Take the worktree over until `resources` close, and announce the run."""
     resources.enter_context(locked(engine.git_dir))
@@ -53,7 +53,7 @@ async def open_run(
 
     scratch = Path(resources.enter_context(tempfile.TemporaryDirectory(prefix="gtd-loop-")))
     env = child_env({**request.env, **request.answers.secrets}, engine.root, engine.git_dir)
-    worktree = Worktree(engine, env, scratch)
+    worktree = Workspace(engine, env, scratch)
     beat, config = await worktree.ask(lambda engine: (engine.next(), engine.config()))
     journal.catch_up(beat.position)
 
@@ -63,7 +63,7 @@ async def open_run(
     if agent is None or isinstance(agent, str):
         agent = agents.choose(terms.agent, config.loop.get("agents"), env, terms.permissions)
 
-    log = resources.enter_context(closing(Log(engine.root / beat.log, reporter.secrets)))
+    log = resources.enter_context(closing(RunLog(engine.root / beat.log, reporter.secrets)))
     reporter.log, reporter.config = log, config
     context = Context(worktree, terms, journal, reporter.secrets, log, reporter.emit)
     reporter.emit(_announcement(context, beat.position, agent))

@@ -32,7 +32,7 @@ _ADVICE: Mapping[str, str] = {
 }
 
 
-class Turn:
+class AgentTurn:
     """One prompt beat, from the dispatch to the landing."""
 
     def __init__(self, context: Context, agent: Agent, beat: gtd.Beat) -> None:

@@ -14,14 +14,14 @@ from gtd_drivers.system.children import Child, Sink, run_child
 T = TypeVar("T")
 
 
-class Head(NamedTuple):
+class HeadPosition(NamedTuple):
     """Where HEAD is; `branch` is None if it is detached."""
 
     commit: str
     branch: str | None
 
 
-class Worktree:
+class Workspace:
     """Runs things in the engine's worktree with `env`, keeping its own files in `scratch`."""
 
     def __init__(self, engine: gtd.Engine, env: Mapping[str, str], scratch: Path) -> None:
@@ -46,13 +46,13 @@ class Worktree:
         file.write_bytes(script.encode(errors="surrogateescape"))
         return Child(["bash", str(file)], self.root, {**self.env, **variables})
 
-    async def head(self) -> Head | None:
+    async def head(self) -> HeadPosition | None:
         """Return where HEAD is, or None if that is a branch with no commit."""
         found = await self._git("rev-parse", "--revs-only", "HEAD", "--symbolic-full-name", "HEAD", "--", or_empty=True)
         commit, _, ref = found.partition("\n")
-        return Head(commit, None if ref == "HEAD" else ref) if commit else None
+        return HeadPosition(commit, None if ref == "HEAD" else ref) if commit else None
 
-    async def fold(self, start: Head, index: int | None) -> bool:
+    async def fold(self, start: HeadPosition, index: int | None) -> bool:
         """Make plain edits of what was committed or staged since; return False if HEAD has moved in another way."""
         head = await self.head()
         if head is None or head.branch != start.branch or not (head == start or await self._is_on_top(head, start)):
@@ -72,7 +72,7 @@ class Worktree:
         """Return what tells whether anything has touched these pending changes since."""
         return {change: _stamp(self.root / change.path) for change in changes}
 
-    async def _is_on_top(self, head: Head, start: Head) -> bool:
+    async def _is_on_top(self, head: HeadPosition, start: HeadPosition) -> bool:
         chain = await self._git("rev-list", "--parents", f"{start.commit}..{head.commit}", "--")
         parents = [line.split()[1:] for line in chain.splitlines()]
         return [start.commit] in parents and all(len(some) == 1 for some in parents)
@@ -99,9 +99,9 @@ class Worktree:
         return "" if done.returncode else os.fsdecode(done.stdout).strip()
 
 
-def head_at(position: gtd.Position) -> Head:
+def head_at(position: gtd.Position) -> HeadPosition:
     """Return where HEAD was when the position was read."""
-    return Head(position.head, position.branch if position.head == position.tip else None)
+    return HeadPosition(position.head, position.branch if position.head == position.tip else None)
 
 
 async def run_for(seconds: float, child: Child, stdout: Sink, stderr: Sink | None = None) -> int | None:

@@ -8,7 +8,7 @@ from gtd_drivers import events
 from gtd_drivers.record.masking import Secrets
 
 
-class Log:
+class RunLog:
     """Starts the file afresh, and keeps secrets out of it."""
 
     def __init__(self, path: Path, secrets: Secrets) -> None:

@@ -5,7 +5,7 @@ from pathlib import Path
 import gtd
 from gtd_drivers import events
 from gtd_drivers.events import Outcome, Reason
-from gtd_drivers.record.log import Log
+from gtd_drivers.record.log import RunLog
 from gtd_drivers.record.masking import Secrets
 from gtd_drivers.record.progress import Progress
 
@@ -15,7 +15,7 @@ class Reporter:
 
     def __init__(self, path: Path, listener: events.Listener | None, secrets: Secrets) -> None:
         self.secrets = secrets
-        self.log: Log | None = None
+        self.log: RunLog | None = None
         self.config: gtd.Config | None = None
         self._path = path
         self._listener = listener

@@ -15,7 +15,7 @@ import anyio.lowlevel
 from anyio.abc import ByteReceiveStream, Process, TaskGroup
 
 import gtd
-from gtd_drivers.system.descendants import Family
+from gtd_drivers.system.descendants import Descendants
 from gtd_drivers.system.environment import worktree_marker
 
 GRACE_SECONDS = 3.0
@@ -129,7 +129,7 @@ class _Running:
 
     status: int
     _process: Process
-    _family: Family
+    _descendants: Descendants
 
     def __init__(self, child: Child, answered: Callable[[], bool]) -> None:
         self._child = child
@@ -162,9 +162,9 @@ class _Running:
 
     async def _start(self, merge: bool) -> None:
         child, marker = self._child, f"GTD_CHILD_{os.urandom(8).hex()}"
-        self._family = Family(marker)
+        self._descendants = Descendants(marker)
         if not child.spare_daemons:
-            self._family.note_strangers()
+            self._descendants.note_strangers()
         try:
             self._process = await anyio.open_process(
                 child.argv,
@@ -176,7 +176,7 @@ class _Running:
         except (OSError, ValueError) as error:
             cause = f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and error.filename else error
             raise CannotStart(f"cannot start {child.argv[0]}: {cause}") from error
-        self._family.session = self._process.pid
+        self._descendants.session = self._process.pid
 
     async def _feed(self, scope: anyio.CancelScope) -> None:
         stdin = self._process.stdin
@@ -221,13 +221,13 @@ class _Running:
         try:
             if self._process.returncode is None:
                 # Listed first: once a parent is gone, nothing but the marker ties its children to us.
-                await self._family.members()
+                await self._descendants.members()
                 with suppress(ProcessLookupError, PermissionError):
                     os.killpg(self._process.pid, signal.SIGINT)
                 with anyio.move_on_after(self._child.grace):
                     await self._process.wait()
         finally:
-            await self._family.end(self._child.grace)
+            await self._descendants.end(self._child.grace)
 
 
 @asynccontextmanager
@@ -236,7 +236,7 @@ async def sole_parent(git_dir: Path, grace: float = GRACE_SECONDS) -> AsyncItera
     # The file outlasts only a driver that had no chance to tidy up, which spares all others the search.
     running = git_dir / "gtd-loop.running"
     if running.exists():
-        await Family(worktree_marker(git_dir)).end(grace)
+        await Descendants(worktree_marker(git_dir)).end(grace)
     running.touch()
     try:
         yield

@@ -19,7 +19,7 @@ _KILL_SECONDS = 10.0
 _NO_REUSE_SECONDS = 5.0
 
 
-class Family:
+class Descendants:
     """The processes that have the variable `marker` or are in `session`, and all their descendants."""
 
     def __init__(self, marker: str) -> None:

@@ -7,7 +7,7 @@ import pytest
 
 import gtd
 from gtd_drivers.agents import Failure, Result, Spent, Task
-from gtd_drivers.fleet.budget import Ceiling, Rationed
+from gtd_drivers.fleet.budget import BudgetedAgent, SharedBudget
 from gtd_drivers.loop.stop import Stop
 
 
@@ -42,13 +42,13 @@ def spend(limit, agents, turns=100):
         task = Task("", gtd.Session("id", False), Path(), Path(), {}, budget=Decimal(100), report=report)
         with suppress(Stop):
             for _ in range(turns):
-                result = await Rationed(agent, ceiling).run(task)
+                result = await BudgetedAgent(agent, ceiling).run(task)
                 assert not result.failure
                 finished.append(charged.pop(agent))
         stopped.append(agent)
 
     async def main():
-        ceiling = Ceiling(Decimal(limit), 8, spent)
+        ceiling = SharedBudget(Decimal(limit), 8, spent)
         async with anyio.create_task_group() as tasks:
             for agent in agents:
                 tasks.start_soon(job, agent, ceiling)

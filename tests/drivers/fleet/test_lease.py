@@ -2,7 +2,7 @@ import pytest
 
 import gtd
 from gtd_drivers.fleet.temporal.remote import Lease, Remote
-from gtd_drivers.jobs.checkout import Fleet
+from gtd_drivers.jobs.checkout import Checkout
 from gtd_drivers.jobs.refs import Brief, draft_jobs
 from tests.support.repo import Repo
 
@@ -13,13 +13,13 @@ def clone(repo, name):
 
 
 def remote_of(repo):
-    return Remote(Fleet.find(repo.path, repo.env), "origin")
+    return Remote(Checkout.find(repo.path, repo.env), "origin")
 
 
 def test_a_lease_ends_when_another_is_taken_or_the_branch_moves(repo):
     repo.git("clone", "-q", "--bare", ".", "../remote.git")
     bare, lost = Repo(repo.path.with_name("remote.git"), repo.env), clone(repo, "lost")
-    remote_of(lost).publish(draft_jobs(remote_of(lost).fleet.git, {"job": Brief("Sketch.")}, lost.head))
+    remote_of(lost).publish(draft_jobs(remote_of(lost).checkout.git, {"job": Brief("Sketch.")}, lost.head))
     heir = clone(repo, "heir")
     old = Lease(remote_of(lost), "job")
     new = Lease(remote_of(heir), "job")

@@ -1,7 +1,7 @@
 import pytest
 
 from gtd_drivers.cli.views.fleet_status import as_text
-from gtd_drivers.jobs.status import Record
+from gtd_drivers.jobs.status import JobRecord
 
 
 @pytest.mark.parametrize(
@@ -14,11 +14,11 @@ from gtd_drivers.jobs.status import Record
     ],
 )
 def test_a_jobs_trouble_is_one_line_that_names_the_cause(message, line):
-    record = Record("job", "gtd/job", "/jobs/job", "error", reason="error", message=message)
+    record = JobRecord("job", "gtd/job", "/jobs/job", "error", reason="error", message=message)
     assert f"job: {line}" in as_text([record]).splitlines()
 
 
 @pytest.mark.parametrize("local", [True, False])
 def test_only_a_job_on_temporal_is_answered_on_its_branch(local):
-    text = as_text([Record("job", "gtd/job", "/jobs/job", "blocked", reason="gate")], far=[] if local else ["job"])
+    text = as_text([JobRecord("job", "gtd/job", "/jobs/job", "blocked", reason="gate")], far=[] if local else ["job"])
     assert ("in the job's worktree" in text, "on the job's branch" in text) == (local, not local)

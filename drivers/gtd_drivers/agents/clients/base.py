@@ -14,14 +14,14 @@ from typing import ClassVar, NamedTuple
 
 import gtd
 from gtd_drivers.agents.protocol import Activity, Failure, Permissions, Result, Spent, Task
-from gtd_drivers.agents.sessions import Conversation, Ledger
+from gtd_drivers.agents.sessions import Conversation, SessionStore
 from gtd_drivers.agents.usage import own_usage
 from gtd_drivers.system.children import CannotStart, Child, Lines, Tail, run_child, tee
 
 TIERS = ("smart", "base")
 
 
-class Request(NamedTuple):
+class ClientRequest(NamedTuple):
     """A task in the client's terms: its session (None lets it pick one), its model, and a directory for the call."""
 
     task: Task
@@ -31,7 +31,7 @@ class Request(NamedTuple):
     scratch: Path
 
 
-class Call(NamedTuple):
+class Invocation(NamedTuple):
     """How to start the client; `env` is laid over the task's, and `files` are written first."""
 
     arguments: Sequence[str]
@@ -40,10 +40,10 @@ class Call(NamedTuple):
     files: Mapping[Path, str] = MappingProxyType({})
 
 
-class Transcript(ABC):
+class OutputReader(ABC):
     """What the output of one call has said so far."""
 
-    def __init__(self, request: Request) -> None:
+    def __init__(self, request: ClientRequest) -> None:
         self.request = request
         self.session = request.session
         self.usage = gtd.Usage()
@@ -106,11 +106,11 @@ class CliAgent(ABC):
         self.models = {**self.tiers, **(models or {})}
 
     @abstractmethod
-    def call(self, request: Request) -> Call:
+    def call(self, request: ClientRequest) -> Invocation:
         """Translate a request into the client's arguments."""
 
     @abstractmethod
-    def transcript(self, request: Request) -> Transcript:
+    def transcript(self, request: ClientRequest) -> OutputReader:
         """Return an empty reader of the client's output."""
 
     def installed(self, env: Mapping[str, str]) -> bool:
@@ -127,13 +127,13 @@ class CliAgent(ABC):
             )
 
     async def run(self, task: Task) -> Result:
-        ledger = Ledger(task.git_dir, self.name, task.session.id)
-        known = ledger.load()
+        store = SessionStore(task.git_dir, self.name, task.session.id)
+        known = store.load()
         model = self.models.get(task.model or "", None if task.model in TIERS else task.model)
         with TemporaryDirectory(prefix="gtd-") as scratch:
             for session, resume in self._sessions(task.session, known):
                 before = (known.total if known else None) if resume else gtd.Usage()
-                attempt = _Attempt(self, Request(task, session, resume, model, Path(scratch)), ledger, before)
+                attempt = _Attempt(self, ClientRequest(task, session, resume, model, Path(scratch)), store, before)
                 result = await attempt.run()
                 if not attempt.had_wrong_session():
                     break
@@ -151,11 +151,11 @@ class CliAgent(ABC):
 class _Attempt:
     """One call of a client; `before` is the session's running total at its start, if that is known."""
 
-    def __init__(self, agent: CliAgent, request: Request, ledger: Ledger, before: gtd.Usage | None) -> None:
+    def __init__(self, agent: CliAgent, request: ClientRequest, store: SessionStore, before: gtd.Usage | None) -> None:
         self._agent = agent
         self._request = request
         self._task = request.task
-        self._ledger = ledger
+        self._store = store
         self._before = before
         self._transcript = agent.transcript(request)
         self._errors = Tail()
@@ -204,4 +204,4 @@ class _Attempt:
             self._usage = usage
             self._task.report(Spent(usage))
         if transcript.session:
-            self._ledger.save(Conversation(transcript.session, transcript.total or self._before))
+            self._store.save(Conversation(transcript.session, transcript.total or self._before))

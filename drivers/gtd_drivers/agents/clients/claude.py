@@ -9,7 +9,7 @@ from typing import ClassVar
 
 import gtd
 from gtd_drivers.agents.clients import permissions
-from gtd_drivers.agents.clients.base import Call, CliAgent, Request, Transcript
+from gtd_drivers.agents.clients.base import CliAgent, ClientRequest, Invocation, OutputReader
 from gtd_drivers.agents.clients.fields import detail, http_failure
 from gtd_drivers.agents.protocol import Activity, Failure, FailureKind, Permissions, Said, ToolEnded, ToolStarted
 from gtd_drivers.agents.usage import add, count, dollars
@@ -48,7 +48,7 @@ class Claude(CliAgent):
                 "Run as another user, or use --permissions edit.",
             )
 
-    def call(self, request: Request) -> Call:
+    def call(self, request: ClientRequest) -> Invocation:
         task = request.task
         arguments = ["-p", "--output-format", "stream-json", "--verbose"]
         arguments += ["--resume" if request.resume else "--session-id", str(request.session)]
@@ -59,20 +59,20 @@ class Claude(CliAgent):
         # A prompt that starts with a slash would be run as one of the client's own commands.
         lead = "\n" if task.prompt.startswith("/") else ""
         if task.permissions == "full":
-            return Call([*arguments, "--permission-mode", "bypassPermissions"], lead + task.prompt, _ENV)
+            return Invocation([*arguments, "--permission-mode", "bypassPermissions"], lead + task.prompt, _ENV)
         grant = permissions.grant(task, request.scratch, self.allow)
         # The mode itself covers mkdir and rm inside the worktree.
         rules = [f"Bash({command} *)" for command in grant.commands]
         arguments += ["--disallowedTools", f"Bash({permissions.WRITING_GIT})"]
         arguments += ["--permission-mode", "acceptEdits", "--allowedTools", *rules]
-        return Call(arguments, lead + grant.prompt, _ENV, grant.files)
+        return Invocation(arguments, lead + grant.prompt, _ENV, grant.files)
 
-    def transcript(self, request: Request) -> Transcript:
-        return _Transcript(request)
+    def transcript(self, request: ClientRequest) -> OutputReader:
+        return _ClaudeReader(request)
 
 
-class _Transcript(Transcript):
-    def __init__(self, request: Request) -> None:
+class _ClaudeReader(OutputReader):
+    def __init__(self, request: ClientRequest) -> None:
         super().__init__(request)
         self._tools: dict[str, str] = {}
         self._keeps_totals = True

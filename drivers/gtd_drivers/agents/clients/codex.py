@@ -7,7 +7,7 @@ from datetime import date, datetime, timedelta
 from typing import ClassVar
 
 import gtd
-from gtd_drivers.agents.clients.base import Call, CliAgent, Request, Transcript
+from gtd_drivers.agents.clients.base import CliAgent, ClientRequest, Invocation, OutputReader
 from gtd_drivers.agents.clients.fields import detail, http_failure
 from gtd_drivers.agents.protocol import Activity, Failure, FailureKind, Said, ToolEnded, ToolStarted
 from gtd_drivers.agents.usage import count
@@ -34,7 +34,7 @@ class Codex(CliAgent):
     picks_ids = True
     wrong_session = ("no rollout found for thread id", "already has an active writer")
 
-    def call(self, request: Request) -> Call:
+    def call(self, request: ClientRequest) -> Invocation:
         task = request.task
         sandbox = "danger-full-access" if task.permissions == "full" else "workspace-write"
         # A resumed thread forgets its sandbox and model, and would keep its old directory.
@@ -43,14 +43,14 @@ class Codex(CliAgent):
             arguments += ["-m", request.model]
         if request.session:
             arguments += ["resume", request.session]
-        return Call([*arguments, "-"], task.prompt)
+        return Invocation([*arguments, "-"], task.prompt)
 
-    def transcript(self, request: Request) -> Transcript:
-        return _Transcript(request)
+    def transcript(self, request: ClientRequest) -> OutputReader:
+        return _CodexReader(request)
 
 
-class _Transcript(Transcript):
-    def __init__(self, request: Request) -> None:
+class _CodexReader(OutputReader):
+    def __init__(self, request: ClientRequest) -> None:
         super().__init__(request)
         self._running: set[str] = set()
 

@@ -8,7 +8,7 @@ from typing import ClassVar
 
 import gtd
 from gtd_drivers.agents.clients import permissions
-from gtd_drivers.agents.clients.base import Call, CliAgent, Request, Transcript
+from gtd_drivers.agents.clients.base import CliAgent, ClientRequest, Invocation, OutputReader
 from gtd_drivers.agents.clients.fields import detail, http_failure
 from gtd_drivers.agents.protocol import Activity, Failure, Said, Task, ToolEnded, ToolStarted
 from gtd_drivers.agents.usage import count
@@ -30,22 +30,22 @@ class Gemini(CliAgent):
     tiers: ClassVar[Mapping[str, str]] = {"smart": "pro", "base": "flash"}
     wrong_session = ("already exists", "Invalid session identifier", "No previous sessions found")
 
-    def call(self, request: Request) -> Call:
+    def call(self, request: ClientRequest) -> Invocation:
         task = request.task
         arguments = ["-o", "stream-json", "--skip-trust"]
         arguments += ["--resume" if request.resume else "--session-id", str(request.session)]
         if request.model:
             arguments += ["-m", request.model]
         if task.permissions == "full":
-            return Call([*arguments, "--approval-mode", "yolo"], task.prompt)
+            return Invocation([*arguments, "--approval-mode", "yolo"], task.prompt)
         grant, policy = permissions.grant(task, request.scratch, self.allow), request.scratch / "gtd.toml"
         # Naming a policy replaces the user's own, so those are named too.
         own = Path(task.env.get("GEMINI_CLI_HOME") or task.env.get("HOME", ""), ".gemini", "policies")
         arguments += ["--approval-mode", "auto_edit", "--policy", str(own), "--policy", str(policy)]
-        return Call(arguments, grant.prompt, files={**grant.files, policy: _policy(task, grant.commands)})
+        return Invocation(arguments, grant.prompt, files={**grant.files, policy: _policy(task, grant.commands)})
 
-    def transcript(self, request: Request) -> Transcript:
-        return _Transcript(request)
+    def transcript(self, request: ClientRequest) -> OutputReader:
+        return _GeminiReader(request)
 
 
 def _policy(task: Task, commands: Sequence[str]) -> str:
@@ -65,8 +65,8 @@ def _toml(value: str | list[str]) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-class _Transcript(Transcript):
-    def __init__(self, request: Request) -> None:
+class _GeminiReader(OutputReader):
+    def __init__(self, request: ClientRequest) -> None:
         super().__init__(request)
         self._tools: dict[str, ToolStarted] = {}
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import gtd
-from gtd_drivers.agents.clients.base import Call, CliAgent, Request, Transcript, exit_failure, parse_json
+from gtd_drivers.agents.clients.base import CliAgent, ClientRequest, Invocation, OutputReader, exit_failure, parse_json
 from gtd_drivers.agents.protocol import Activity, Failure
 from gtd_drivers.agents.usage import dollars
 
@@ -33,7 +33,7 @@ class Generic(CliAgent):
         self._recipe = recipe
         super().__init__(command=recipe.command[:1], models=models)
 
-    def call(self, request: Request) -> Call:
+    def call(self, request: ClientRequest) -> Invocation:
         recipe, prompt = self._recipe, request.task.prompt
         prompt_file = request.scratch / "prompt.md"
         values = {"session": request.session or "", "model": request.model or "", "promptFile": str(prompt_file)}
@@ -43,14 +43,14 @@ class Generic(CliAgent):
             *(recipe.model if request.model else ()),
         ]
         arguments = [PLACEHOLDER.sub(lambda match: values[match[1]], word) for word in words]
-        return Call(arguments, prompt, files={prompt_file: prompt})
+        return Invocation(arguments, prompt, files={prompt_file: prompt})
 
-    def transcript(self, request: Request) -> Transcript:
-        return _Transcript(request, self._recipe.cost)
+    def transcript(self, request: ClientRequest) -> OutputReader:
+        return _GenericReader(request, self._recipe.cost)
 
 
-class _Transcript(Transcript):
-    def __init__(self, request: Request, cost_path: str | None) -> None:
+class _GenericReader(OutputReader):
+    def __init__(self, request: ClientRequest, cost_path: str | None) -> None:
         super().__init__(request)
         self._cost_path = cost_path
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import gtd
 from gtd_drivers.agents.clients import permissions
-from gtd_drivers.agents.clients.base import Call, CliAgent, Request, Transcript
+from gtd_drivers.agents.clients.base import CliAgent, ClientRequest, Invocation, OutputReader
 from gtd_drivers.agents.clients.fields import detail, http_failure
 from gtd_drivers.agents.protocol import Activity, Failure, Said, Task, ToolEnded, ToolStarted
 from gtd_drivers.agents.usage import add, count, dollars
@@ -22,7 +22,7 @@ class Opencode(CliAgent):
     picks_ids = True
     wrong_session = ("Session not found",)
 
-    def call(self, request: Request) -> Call:
+    def call(self, request: ClientRequest) -> Invocation:
         task = request.task
         # Without a title it asks a model for one, and does not report what that costs.
         arguments = ["run", "--format", "json", "--dir", str(task.worktree), "--title", f"gtd {task.state}"]
@@ -31,13 +31,13 @@ class Opencode(CliAgent):
         if request.session:
             arguments += ["-s", request.session]
         if task.permissions == "full":
-            return Call([*arguments, "--auto"], task.prompt)
+            return Invocation([*arguments, "--auto"], task.prompt)
         grant = permissions.grant(task, request.scratch, self.allow)
         rules = json.dumps(_rules(task, grant.commands))
-        return Call(arguments, grant.prompt, {"OPENCODE_PERMISSION": rules}, grant.files)
+        return Invocation(arguments, grant.prompt, {"OPENCODE_PERMISSION": rules}, grant.files)
 
-    def transcript(self, request: Request) -> Transcript:
-        return _Transcript(request)
+    def transcript(self, request: ClientRequest) -> OutputReader:
+        return _OpencodeReader(request)
 
 
 def _rules(task: Task, commands: Sequence[str]) -> dict[str, object]:
@@ -49,7 +49,7 @@ def _rules(task: Task, commands: Sequence[str]) -> dict[str, object]:
     return {"bash": shell, "external_directory": "deny", "webfetch": "deny"}
 
 
-class _Transcript(Transcript):
+class _OpencodeReader(OutputReader):
     def read(self, event: object) -> Iterable[Activity]:
         match event:
             case {"sessionID": str(session)}:

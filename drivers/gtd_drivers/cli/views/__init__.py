@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 
 from gtd_drivers import events
-from gtd_drivers.cli.views.lines import Transcript
+from gtd_drivers.cli.views.lines import Narrator
 
 
 @contextmanager
@@ -32,7 +32,7 @@ def json_view(types: Collection[str], **more: object) -> events.Listener:
 
 
 def _plain_view() -> events.Listener:
-    transcript = Transcript(announce_beats=True)
+    transcript = Narrator(announce_beats=True)
 
     def show(event: events.Event) -> None:
         for line in transcript.lines(event):

@@ -6,9 +6,9 @@ from contextlib import contextmanager
 
 from gtd_drivers import events
 from gtd_drivers.cli.views import json_view
-from gtd_drivers.cli.views.lines import Line, Transcript, harmless
-from gtd_drivers.fleet.job_run import Audience
-from gtd_drivers.jobs.status import Record
+from gtd_drivers.cli.views.lines import Line, Narrator, harmless
+from gtd_drivers.fleet.job_run import Observer
+from gtd_drivers.jobs.status import JobRecord
 
 _ACCEPTABLE = ("gate", "stalled", "config-changed")
 
@@ -22,7 +22,7 @@ class Stream:
     def event(self, job: str, event: events.Event) -> None:
         json_view(self._types, job=job)(event)
 
-    def record(self, record: Record) -> None:
+    def record(self, record: JobRecord) -> None:
         """The events have said it all."""
 
     def notice(self, job: str, text: str) -> None:
@@ -33,14 +33,14 @@ class Board:
     """Keeps where every job stands, and writes a line for what a person would want to hear of."""
 
     def __init__(self, write: Callable[[Line], object]) -> None:
-        self.records: dict[str, Record] = {}
-        self.transcripts: dict[str, Transcript] = {}
+        self.records: dict[str, JobRecord] = {}
+        self.transcripts: dict[str, Narrator] = {}
         self.write = write
         self._announced = False
 
     def event(self, job: str, event: events.Event) -> None:
         if job not in self.transcripts:
-            self.transcripts[job] = Transcript(announce_beats=False)
+            self.transcripts[job] = Narrator(announce_beats=False)
         lines = self.transcripts[job].lines(event._replace(sketch=False) if isinstance(event, events.Landed) else event)
         match event:
             case events.RunStart() if event.agent and not self._announced:
@@ -53,7 +53,7 @@ class Board:
             case events.RunEnd():
                 self._tell(job, self._ending(job, event))
 
-    def record(self, record: Record) -> None:
+    def record(self, record: JobRecord) -> None:
         self.records[record.name] = record
 
     def notice(self, job: str, text: str) -> None:
@@ -83,7 +83,7 @@ class Board:
 
 
 @contextmanager
-def audience(env: Mapping[str, str], types: Collection[str] | None) -> Iterator[Audience]:
+def audience(env: Mapping[str, str], types: Collection[str] | None) -> Iterator[Observer]:
     """Yield the view that suits stdout; with `types`, the stream of those events."""
     if types is not None:
         yield Stream(types)

@@ -4,18 +4,18 @@ import json
 import os
 from collections.abc import Collection, Iterator, Sequence
 
-from gtd_drivers.jobs.status import QUEUED, Record, total_cost
+from gtd_drivers.jobs.status import QUEUED, JobRecord, total_cost
 
 HEADINGS = ("JOB", "STATUS", "STATE", "TURNS", "COST")
 _MAX_LEAD = 200
 
 
-def as_json(records: Sequence[Record]) -> str:
+def as_json(records: Sequence[JobRecord]) -> str:
     document = {"jobs": [record._asdict() for record in records], "cost": total_cost(records)}
     return json.dumps(document, separators=(",", ":"))
 
 
-def as_text(records: Sequence[Record], far: Collection[str] = ()) -> str:
+def as_text(records: Sequence[JobRecord], far: Collection[str] = ()) -> str:
     """Return a table, its totals, and what a person can do next; `far` names the jobs that are on Temporal."""
     if not records:
         return "There are no jobs. Make some with `gtd-fleet run SKETCH_FILE...`."
@@ -25,7 +25,7 @@ def as_text(records: Sequence[Record], far: Collection[str] = ()) -> str:
     return "\n".join([*table, "", summary(records), *_troubles(records), *_advice(records, far)])
 
 
-def cells(record: Record) -> tuple[str, ...]:
+def cells(record: JobRecord) -> tuple[str, ...]:
     """Return a job's entries under `HEADINGS`."""
     why = f" ({record.reason})" if record.status == "blocked" and record.reason else ""
     status = QUEUED if record.reason == QUEUED else record.status + why
@@ -33,14 +33,14 @@ def cells(record: Record) -> tuple[str, ...]:
     return record.name, status, state, str(record.turns), _dollars(record.cost)
 
 
-def summary(records: Sequence[Record]) -> str:
+def summary(records: Sequence[JobRecord]) -> str:
     statuses = [QUEUED if record.reason == QUEUED else record.status for record in records]
     counts = ", ".join(f"{statuses.count(status)} {status}" for status in sorted(set(statuses)))
     cost = total_cost(records)
     return f"{counts}; {'cost not reported' if cost is None else f'{_dollars(cost)} in all'}."
 
 
-def _troubles(records: Sequence[Record]) -> Iterator[str]:
+def _troubles(records: Sequence[JobRecord]) -> Iterator[str]:
     for record in records:
         if record.status in ("blocked", "error") and record.reason != "gate" and record.message:
             yield f"{record.name}: {_lead(record.message)}"
@@ -55,7 +55,7 @@ def _lead(message: str) -> str:
     return lead if lead.isprintable() else ascii(lead)
 
 
-def _advice(records: Sequence[Record], far: Collection[str]) -> Iterator[str]:
+def _advice(records: Sequence[JobRecord], far: Collection[str]) -> Iterator[str]:
     for folder in sorted({os.path.dirname(record.worktree) for record in records if record.worktree}):
         yield f"Worktrees are in {folder}"
     statuses = {record.status for record in records}

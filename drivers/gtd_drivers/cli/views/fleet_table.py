@@ -12,7 +12,7 @@ from rich.text import Text
 from gtd_drivers.cli.views.fleet import Board
 from gtd_drivers.cli.views.fleet_status import HEADINGS, cells, summary
 from gtd_drivers.cli.views.lines import duration, harmless
-from gtd_drivers.jobs.status import Record
+from gtd_drivers.jobs.status import JobRecord
 
 # In the order of the rows, so that a short terminal shows those that matter.
 _STYLES = {
@@ -57,7 +57,7 @@ def _table(board: Board, height: int, seconds: float) -> Group:
     return Group(Text(), table, Text(f"{duration(seconds)} · {summary(records)}{more}", "dim")) if records else Group()
 
 
-def _doing(board: Board, record: Record) -> Text:
+def _doing(board: Board, record: JobRecord) -> Text:
     transcript = board.transcripts.get(record.name)
     if record.status != "running" or not transcript:
         return Text()

@@ -28,7 +28,7 @@ class Line(NamedTuple):
     trouble: bool = False
 
 
-class Transcript:
+class Narrator:
     """Turns events into lines; `announce_beats` is for where no status line says what is going on."""
 
     def __init__(self, *, announce_beats: bool) -> None:

@@ -11,14 +11,14 @@ from rich.spinner import Spinner
 from rich.text import Text
 
 from gtd_drivers import events
-from gtd_drivers.cli.views.lines import Transcript, duration, harmless
+from gtd_drivers.cli.views.lines import Narrator, duration, harmless
 from gtd_drivers.record.progress import Progress
 
 
 @contextmanager
 def live_view(stopping: threading.Event) -> Iterator[events.Listener]:
     """Yield a listener that has the terminal's last lines until the run ends."""
-    transcript = Transcript(announce_beats=False)
+    transcript = Narrator(announce_beats=False)
     out, errors, spinner = Console(), Console(stderr=True), Spinner("dots", style="cyan")
     live = Live(
         console=out,

@@ -10,16 +10,16 @@ import gtd
 from gtd_drivers import events
 from gtd_drivers.events import Outcome, Reason
 from gtd_drivers.fleet.controls import require_merged, require_not_running
-from gtd_drivers.fleet.job_run import Audience, closing_events
-from gtd_drivers.fleet.temporal.server import Server
+from gtd_drivers.fleet.job_run import Observer, closing_events
+from gtd_drivers.fleet.temporal.server import TemporalJobs
 from gtd_drivers.fleet.temporal.workflow import Order
 from gtd_drivers.jobs import worktrees
-from gtd_drivers.jobs.checkout import Fleet
-from gtd_drivers.jobs.files import Desk
+from gtd_drivers.jobs.checkout import Checkout
+from gtd_drivers.jobs.files import JobFiles
 from gtd_drivers.jobs.refs import Brief, Job, refs_of
-from gtd_drivers.jobs.replay import Taken
+from gtd_drivers.jobs.replay import LockedJob
 from gtd_drivers.jobs.sketches import new_jobs
-from gtd_drivers.jobs.status import Record
+from gtd_drivers.jobs.status import JobRecord
 
 _POLL_SECONDS = 0.5
 _PATIENT_POLLS = 20
@@ -30,11 +30,11 @@ _MESSAGES = {
 
 
 async def hand_over(
-    server: Server, briefs: Mapping[str, Brief], order: Order, audience: Audience, *, accept: bool
+    server: TemporalJobs, briefs: Mapping[str, Brief], order: Order, audience: Observer, *, accept: bool
 ) -> list[Outcome]:
     """Push the new jobs, wake every job that can move, and return how each came to rest."""
     remote = server.remote
-    remote.publish(new_jobs(remote.fleet, briefs, await server.jobs()))
+    remote.publish(new_jobs(remote.checkout, briefs, await server.jobs()))
     server.remember()
     jobs = await server.jobs()
     waiting = []
@@ -48,7 +48,7 @@ async def hand_over(
     return await _watch(server, waiting, audience)
 
 
-async def _watch(server: Server, jobs: list[Job], audience: Audience) -> list[Outcome]:
+async def _watch(server: TemporalJobs, jobs: list[Job], audience: Observer) -> list[Outcome]:
     outcomes, idle_polls, ran = [], 0, set()
     while jobs:
         await anyio.sleep(_POLL_SECONDS)
@@ -72,11 +72,11 @@ async def _watch(server: Server, jobs: list[Job], audience: Audience) -> list[Ou
     return outcomes
 
 
-def _is_awaited(record: Record, ran: set[str]) -> bool:
+def _is_awaited(record: JobRecord, ran: set[str]) -> bool:
     return record.status == "paused" and record.name in ran
 
 
-def _ending(record: Record, audience: Audience) -> Outcome:
+def _ending(record: JobRecord, audience: Observer) -> Outcome:
     reason = cast(Reason, "paused" if record.status in ("paused", "stopped") else record.reason)
     message = record.message or _MESSAGES.get(reason, "").format(**record._asdict())
     cost = None if record.cost is None else Decimal(str(record.cost))
@@ -86,36 +86,36 @@ def _ending(record: Record, audience: Audience) -> Outcome:
     return outcome
 
 
-async def take_back(server: Server, job: Job) -> None:
+async def take_back(server: TemporalJobs, job: Job) -> None:
     """Make a local job of one that is done."""
-    fleet = server.remote.fleet
+    checkout = server.remote.checkout
     (record,) = await server.records([job])
     if record.status != "done":
         raise gtd.Refusal("under-way", f'it is not finished: it rests at "{record.state}"')
     # There is such a branch where a person has answered a gate.
-    if (ours := fleet.git.commit(job.ref)) and ours != job.tip:
-        pushed = _has_been(fleet, server.remote.shelf.branches + job.name, ours)
-        if not pushed or worktrees.checkouts(fleet, job.ref):
+    if (ours := checkout.git.commit(job.ref)) and ours != job.tip:
+        pushed = _has_been(checkout, server.remote.prefixes.branches + job.name, ours)
+        if not pushed or worktrees.checkouts(checkout, job.ref):
             raise gtd.GtdError(f"your own {job.branch} is checked out, or has commits that were never pushed")
-    fleet.git.move_refs("take the job back", *(f"update {ref} {value}" for ref, value in refs_of(job).items()))
-    Desk(fleet, job.name).write("status", **record._replace(worktree=None)._asdict())
+    checkout.git.move_refs("take the job back", *(f"update {ref} {value}" for ref, value in refs_of(job).items()))
+    JobFiles(checkout, job.name).write("status", **record._replace(worktree=None)._asdict())
 
 
-async def require_removable(server: Server, job: Job, local: Job | None) -> None:
+async def require_removable(server: TemporalJobs, job: Job, local: Job | None) -> None:
     """Refuse to remove from the remote what is running, or what is nowhere else."""
-    fleet = server.remote.fleet
+    checkout = server.remote.checkout
     (record,) = await server.records([job])
     require_not_running(record)
-    if not (local and _has_been(fleet, local.ref, job.tip)):
-        require_merged(Taken(fleet, job, record, None))
+    if not (local and _has_been(checkout, local.ref, job.tip)):
+        require_merged(LockedJob(checkout, job, record, None))
 
 
-async def remove(server: Server, job: Job) -> str:
+async def remove(server: TemporalJobs, job: Job) -> str:
     """Delete a job from the remote, after which no worker can push it, and end its workflow."""
     await anyio.to_thread.run_sync(server.remote.delete, job)
     await server.end(job.name)
     return f"Removed from {server.remote.name}. Its branch was at {job.tip[:12]}."
 
 
-def _has_been(fleet: Fleet, ref: str, commit: str) -> bool:
-    return commit in fleet.git("rev-list", "--walk-reflogs", ref, "--").split()
+def _has_been(checkout: Checkout, ref: str, commit: str) -> bool:
+    return commit in checkout.git("rev-list", "--walk-reflogs", ref, "--").split()

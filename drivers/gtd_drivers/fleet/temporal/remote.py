@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import gtd
-from gtd_drivers.jobs.checkout import Fleet
+from gtd_drivers.jobs.checkout import Checkout
 from gtd_drivers.jobs.locks import repository_lock
-from gtd_drivers.jobs.refs import OWN, Job, Shelf, read_jobs, refs_of
+from gtd_drivers.jobs.refs import OWN, Job, RefPrefixes, read_jobs, refs_of
 
 _IDENTITY = "refs/gtd/fleet"
 _CLAIMS = "refs/gtd/claims/"
@@ -16,18 +16,18 @@ _CLAIMS = "refs/gtd/claims/"
 class Remote(NamedTuple):
     """A remote of this clone, by its name."""
 
-    fleet: Fleet
+    checkout: Checkout
     name: str
 
     @property
-    def shelf(self) -> Shelf:
+    def prefixes(self) -> RefPrefixes:
         """Where this clone keeps what it has fetched."""
         kept = f"refs/gtd/remotes/{self.name}/"
-        return Shelf(f"refs/remotes/{self.name}/gtd/", f"{kept}briefs/", f"{kept}new/")
+        return RefPrefixes(f"refs/remotes/{self.name}/gtd/", f"{kept}briefs/", f"{kept}new/")
 
     def identity(self) -> str:
         """Return what tells this repository from others on one server, under whichever URL it was cloned."""
-        git = self.fleet.git
+        git = self.checkout.git
         if self.name not in git("remote").split("\n"):
             raise gtd.UsageError(f"this repository has no remote {self.name!r}", "Name one with --remote.")
         if not (listed := git("ls-remote", self.name, _IDENTITY)):
@@ -43,11 +43,11 @@ class Remote(NamedTuple):
     def fetch(self, only: str = "") -> dict[str, Job]:
         """Return the remote's jobs as they are now."""
         # Always a pattern, for which it is no error that nothing matches.
-        specs = (f"+{theirs}{only}*:{ours}{only}*" for theirs, ours in zip(OWN, self.shelf, strict=True))
+        specs = (f"+{theirs}{only}*:{ours}{only}*" for theirs, ours in zip(OWN, self.prefixes, strict=True))
         plain = "--quiet", "--prune", "--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--no-recurse-submodules"
-        with repository_lock(self.fleet):
-            self.fleet.git("fetch", *plain, self.name, *specs)
-            return read_jobs(self.fleet.git, only, self.shelf)
+        with repository_lock(self.checkout):
+            self.checkout.git("fetch", *plain, self.name, *specs)
+            return read_jobs(self.checkout.git, only, self.prefixes)
 
     def publish(self, jobs: Sequence[Job]) -> None:
         """Create new jobs on the remote, all or none."""
@@ -56,7 +56,7 @@ class Remote(NamedTuple):
 
     def delete(self, job: Job) -> None:
         """Delete a job, unless its branch has moved since it was fetched."""
-        listed = self.fleet.git("ls-remote", self.name, *(prefix + job.name for prefix in (*OWN, _CLAIMS)))
+        listed = self.checkout.git("ls-remote", self.name, *(prefix + job.name for prefix in (*OWN, _CLAIMS)))
         self.push(dict.fromkeys(listed.split()[1::2], ""), {job.ref: job.tip})
         self.fetch(job.name)
 
@@ -65,11 +65,11 @@ class Remote(NamedTuple):
         leases = (f"--force-with-lease={ref}:{value}" for ref, value in expected.items())
         # A `+` would override the lease.
         specs = (f"{'' if ref in expected else '+'}{value}:{ref}" for ref, value in values.items())
-        self.fleet.git("push", "--quiet", "--atomic", "--no-follow-tags", *leases, self.name, *specs)
+        self.checkout.git("push", "--quiet", "--atomic", "--no-follow-tags", *leases, self.name, *specs)
 
     def token(self) -> str:
         """Return a commit that nobody else has."""
-        return self.fleet.git.note(os.urandom(16).hex())
+        return self.checkout.git.note(os.urandom(16).hex())
 
 
 class Lease:
@@ -88,7 +88,7 @@ class Lease:
 
     def push(self, *, new: bool) -> None:
         """Push what has landed since the last time; `new` is whether the sketch still has to."""
-        git, job = self._remote.fleet.git, self.job
+        git, job = self._remote.checkout.git, self.job
         tip = git("rev-parse", "--verify", job.ref)
         if (tip, new) == (job.tip, job.new):
             return

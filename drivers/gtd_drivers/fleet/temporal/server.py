@@ -14,9 +14,9 @@ from temporalio.service import RPCError, RPCStatusCode
 import gtd
 from gtd_drivers.fleet.temporal.remote import Remote
 from gtd_drivers.fleet.temporal.workflow import MEMO, JobWorkflow, Posting
-from gtd_drivers.jobs.checkout import REMOTE_KEY, SERVER_KEY, Fleet
+from gtd_drivers.jobs.checkout import REMOTE_KEY, SERVER_KEY, Checkout
 from gtd_drivers.jobs.refs import Job
-from gtd_drivers.jobs.status import Record, Survey, is_alive, is_recent
+from gtd_drivers.jobs.status import JobRecord, StatusReader, is_alive, is_recent
 
 _CONNECT_SECONDS = 15
 _POLL_SECONDS = 0.1
@@ -26,11 +26,11 @@ _ON_THE_WORKER = "The worker's output says why."
 class Sighting(NamedTuple):
     """A job's record, and whether Temporal has yet to do something for it."""
 
-    record: Record
+    record: JobRecord
     busy: bool = False
 
 
-class Server:
+class TemporalJobs:
     """The jobs of one repository on one server."""
 
     def __init__(self, client: Client, remote: Remote, identity: str) -> None:
@@ -39,23 +39,23 @@ class Server:
         self.queue = f"gtd-{identity}"
 
     @classmethod
-    async def connect(cls, fleet: Fleet, address: str, remote_name: str | None) -> "Server":
+    async def connect(cls, checkout: Checkout, address: str, remote_name: str | None) -> "TemporalJobs":
         """Connect, with the namespace, TLS and API key that Temporal's own variables and profile give."""
-        remote = Remote(fleet, remote_name or fleet.settings.get(REMOTE_KEY, "origin"))
+        remote = Remote(checkout, remote_name or checkout.settings.get(REMOTE_KEY, "origin"))
         try:
-            options = ClientConfig.load_client_connect_config(override_env_vars=fleet.env)
+            options = ClientConfig.load_client_connect_config(override_env_vars=checkout.env)
             options["target_host"] = address
             with anyio.fail_after(_CONNECT_SECONDS):
                 client = await Client.connect(**options)
         except (RuntimeError, ValueError, TimeoutError) as error:
-            remembered = fleet.settings.get(SERVER_KEY) == address
+            remembered = checkout.settings.get(SERVER_KEY) == address
             hint = f"To forget this server: git config --unset {SERVER_KEY}" if remembered else None
             raise gtd.GtdError(f"cannot reach Temporal at {address}: {str(error) or 'no answer'}", hint) from error
         return cls(client, remote, await anyio.to_thread.run_sync(remote.identity))
 
     def remember(self) -> None:
         """Have the other commands in this clone include the server's jobs."""
-        git = self.remote.fleet.git
+        git = self.remote.checkout.git
         git("config", SERVER_KEY, self.client.service_client.config.target_host)
         git("config", REMOTE_KEY, self.remote.name)
 
@@ -87,23 +87,23 @@ class Server:
         posting = await found.memo_value(MEMO, None, type_hint=Posting) if found else None
         return not posting or posting.hold is not None
 
-    async def records(self, jobs: Iterable[Job]) -> list[Record]:
+    async def records(self, jobs: Iterable[Job]) -> list[JobRecord]:
         return [sighting.record for sighting in await self.sightings(jobs)]
 
     async def sightings(self, jobs: Iterable[Job]) -> list[Sighting]:
-        survey = Survey(self.remote.fleet)
-        return [await self._sight(job, survey) for job in jobs]
+        statuses = StatusReader(self.remote.checkout)
+        return [await self._sight(job, statuses) for job in jobs]
 
-    async def _sight(self, job: Job, survey: Survey) -> Sighting:
+    async def _sight(self, job: Job, statuses: StatusReader) -> Sighting:
         found = await self._describe(job.name)
         if found and (record := await self._running(found)):
             return Sighting(record, busy=True)
         posting = await found.memo_value(MEMO, None, type_hint=Posting) if found else None
         told = (posting and posting.record) or {}
         if told.get("tip") == job.tip:
-            record = Record(**told)
+            record = JobRecord(**told)
         else:
-            record = (await anyio.to_thread.run_sync(survey.derived, job))._replace(worktree=None)
+            record = (await anyio.to_thread.run_sync(statuses.derived, job))._replace(worktree=None)
         if told and "tip" not in told and record.status != "done":
             record = record._replace(**told)
         if record.status == "error" or (record.status == "blocked" and record.reason != "gate"):
@@ -114,13 +114,13 @@ class Server:
         busy = raw.HasField("pending_workflow_task") or bool(raw.pending_activities)
         return Sighting(record.held("paused" if hold == "paused" else "stopped" if hold else None), busy)
 
-    async def _running(self, found: WorkflowExecutionDescription) -> Record | None:
+    async def _running(self, found: WorkflowExecutionDescription) -> JobRecord | None:
         for activity in found.raw_description.pending_activities:
             started = activity.state == PendingActivityState.PENDING_ACTIVITY_STATE_STARTED
             if not (started and (payloads := activity.heartbeat_details.payloads)):
                 continue
             heard = activity.last_heartbeat_time.ToDatetime(UTC)
-            record = Record(**(await self.client.data_converter.decode(payloads))[0])
+            record = JobRecord(**(await self.client.data_converter.decode(payloads))[0])
             here = activity.last_worker_identity.endswith(f"@{socket.gethostname()}")
             if record.status == "running" and is_recent(heard) and (not here or is_alive(record.pid)):
                 return record._replace(heartbeat=heard.isoformat(timespec="seconds"))

@@ -11,21 +11,21 @@ from temporalio.service import RPCError
 from temporalio.worker import Worker
 
 import gtd
-from gtd_drivers.fleet.budget import Ceiling
-from gtd_drivers.fleet.job_run import Audience, Crew, Driver, Terms
+from gtd_drivers.fleet.budget import SharedBudget
+from gtd_drivers.fleet.job_run import FleetContext, JobOptions, JobRun, Observer
 from gtd_drivers.fleet.temporal.remote import Lease
-from gtd_drivers.fleet.temporal.server import Server
+from gtd_drivers.fleet.temporal.server import TemporalJobs
 from gtd_drivers.fleet.temporal.workflow import DRIVE, JobWorkflow, Order, Posting
 from gtd_drivers.jobs import worktrees
 from gtd_drivers.jobs.locks import borrowed, repository_lock
 from gtd_drivers.jobs.refs import OWN, Job
-from gtd_drivers.jobs.status import Record, Survey, total_cost
+from gtd_drivers.jobs.status import JobRecord, StatusReader, total_cost
 from gtd_drivers.loop.settings import Limits
 
 _HEARTBEAT_SECONDS = 0.5
 
 
-async def serve(server: Server, terms: Terms, audience: Audience, slots: int) -> None:
+async def serve(server: TemporalJobs, terms: JobOptions, audience: Observer, slots: int) -> None:
     """Work until cancelled."""
 
     @activity.defn(name=DRIVE)
@@ -59,15 +59,15 @@ async def _run_shielded(worker: Worker) -> None:
 class _Shift:
     """One attempt at driving a job, from taking its lease to its last push."""
 
-    def __init__(self, server: Server, terms: Terms, audience: Audience, posting: Posting) -> None:
+    def __init__(self, server: TemporalJobs, terms: JobOptions, audience: Observer, posting: Posting) -> None:
         self._server = server
-        self._fleet = server.remote.fleet
+        self._checkout = server.remote.checkout
         self._terms = terms
         self._audience = audience
         self._posting = posting
         self._name = posting.name
-        self._driver: Driver | None = None
-        self._result: Record | None = None
+        self._driver: JobRun | None = None
+        self._result: JobRecord | None = None
 
     async def work(self) -> dict[str, Any]:
         # In a task of its own, where shields hold when Temporal cancels the activity.
@@ -82,30 +82,34 @@ class _Shift:
 
     async def _attempt(self, scope: anyio.CancelScope) -> None:
         try:
-            async with borrowed(self._fleet, self._name, lambda: self._say("Waiting for an earlier attempt to end.")):
+            async with borrowed(
+                self._checkout, self._name, lambda: self._say("Waiting for an earlier attempt to end.")
+            ):
                 self._result = await self._drive(await anyio.to_thread.run_sync(Lease, self._server.remote, self._name))
         except Exception as error:
             # Told here and not to Temporal, since what git or a hook has printed may hold a secret.
             self._say(str(error) or repr(error))
         scope.cancel()
 
-    async def _drive(self, lease: Lease) -> Record:
-        fleet = self._fleet
+    async def _drive(self, lease: Lease) -> JobRecord:
+        checkout = self._checkout
         job = await self._check_out(lease)
-        record = await anyio.to_thread.run_sync(Survey(fleet).at_rest, job)
+        record = await anyio.to_thread.run_sync(StatusReader(checkout).at_rest, job)
         await _push(lease, job)
         if record.status != "done":
-            settings = await anyio.to_thread.run_sync(lambda: self._terms.settings(fleet, fleet.engine().config()))
-            crew = Crew(fleet, self._terms, settings, self._audience, await self._ceiling())
+            settings = await anyio.to_thread.run_sync(
+                lambda: self._terms.settings(checkout, checkout.engine().config())
+            )
+            context = FleetContext(checkout, self._terms, settings, self._audience, await self._ceiling())
             accept, once = self._posting.accept == job.tip, self._posting.order.once
-            self._driver = Driver(crew, job, record, accept=accept, once=once)
+            self._driver = JobRun(context, job, record, accept=accept, once=once)
             await self._drive_pushing(self._driver, lease)
             record = self._driver.record
         if record.status == "done":
-            await worktrees.discard(fleet, fleet.worktree(job.name))
+            await worktrees.discard(checkout, checkout.worktree(job.name))
         return record
 
-    async def _drive_pushing(self, driver: Driver, lease: Lease) -> None:
+    async def _drive_pushing(self, driver: JobRun, lease: Lease) -> None:
         failures = []
 
         async def may_go_on() -> bool:
@@ -127,18 +131,18 @@ class _Shift:
 
     async def _check_out(self, lease: Lease) -> Job:
         """Put this clone's branch where the remote's is, unless it only has landings that have yet to be pushed."""
-        git, job = self._fleet.git, lease.job
+        git, job = self._checkout.git, lease.job
         ours, seen = git.commit(job.ref), git.commit(lease.seen)
         if git.commit(OWN.briefs + job.name) or (ours and not seen and ours != job.tip):
             raise gtd.RepositoryError(f"this clone has a {job.branch} of its own", "Give the worker another clone.")
         if ours and job.tip in (ours, seen):
             git.move_refs("take the job", f"update {lease.seen} {job.tip}")
             return job._replace(tip=ours)
-        await worktrees.discard(self._fleet, self._fleet.worktree(job.name))
+        await worktrees.discard(self._checkout, self._checkout.worktree(job.name))
         tracked = self._server.remote.name
 
         def branch() -> None:
-            with repository_lock(self._fleet):
+            with repository_lock(self._checkout):
                 git("branch", "--quiet", "--force", job.branch, job.tip)
                 git("config", f"branch.{job.branch}.remote", tracked)
                 git("config", f"branch.{job.branch}.merge", job.ref)
@@ -147,18 +151,18 @@ class _Shift:
         await anyio.to_thread.run_sync(branch)
         return job
 
-    async def _ceiling(self) -> Ceiling | None:
+    async def _ceiling(self) -> SharedBudget | None:
         if (limit := self._posting.order.max_total_cost) is None:
             return None
         server = self._server
 
-        async def others() -> list[Record]:
+        async def others() -> list[JobRecord]:
             return await server.records(job for job in (await server.jobs()).values() if job.name != self._name)
 
         async def spent() -> float | None:
             return total_cost([*await others(), *([self._driver.record] if self._driver else [])])
 
-        return Ceiling(Decimal(str(limit)), 1 + sum(record.status != "done" for record in await others()), spent)
+        return SharedBudget(Decimal(str(limit)), 1 + sum(record.status != "done" for record in await others()), spent)
 
     def _say(self, text: str) -> None:
         self._audience.notice(self._name, text)
@@ -168,13 +172,13 @@ async def _push(lease: Lease, job: Job) -> None:
     await anyio.to_thread.run_sync(lambda: lease.push(new=job.new))
 
 
-def _overlaid(order: Order, own: Terms) -> Terms:
+def _overlaid(order: Order, own: JobOptions) -> JobOptions:
     """Return the terms of the order, under those that the worker was started with."""
     pairs = zip(own.limits, Limits(*order.limits), strict=True)
     limits = Limits._make(theirs if ours is None else ours for ours, theirs in pairs)
     return own._replace(agent=own.agent or order.agent, permissions=own.permissions or order.permissions, limits=limits)
 
 
-def _public(record: Record) -> dict[str, Any]:
+def _public(record: JobRecord) -> dict[str, Any]:
     # The message quotes agents, hooks and tests.
     return record._replace(message=None)._asdict()
