@@ -1,11 +1,10 @@
 """What a run tells its listeners: the terminal, the log, a multiplexer or your own code."""
 
 import json
-import re
 from collections.abc import Callable
 from datetime import UTC, datetime
 from decimal import Decimal
-from typing import Literal, NamedTuple, get_args
+from typing import Literal, NamedTuple
 
 import gtd
 
@@ -27,7 +26,7 @@ _BLOCKED: frozenset[Reason] = frozenset({"gate", "stalled", "limit", "refused", 
 
 
 class Outcome(NamedTuple):
-    """How a run ended and where it left the process; `cost` and `turns` are those of the whole process."""
+    """How a run ended, and its last event; `cost` and `turns` are those of the whole process."""
 
     reason: Reason
     message: str
@@ -35,6 +34,11 @@ class Outcome(NamedTuple):
     actor: str | None = None
     cost: Decimal | None = None
     turns: int = 0
+
+    @property
+    def outcome(self) -> Reason:
+        """The reason, under the name that it has in the event's JSON."""
+        return self.reason
 
     @property
     def blocked(self) -> bool:
@@ -99,26 +103,28 @@ class AgentStart(NamedTuple):
     mend: int
 
 
-class MessageUpdate(NamedTuple):
+class Said(NamedTuple):
     """A piece of the agent's own words."""
 
     text: str
 
 
-class ToolExecutionStart(NamedTuple):
+class ToolStarted(NamedTuple):
     """The agent uses a tool; `detail` is the command or path, if there is one."""
 
     id: str
     name: str
-    detail: str
+    detail: str = ""
+    writes: tuple[str, ...] = ()
+    """The files that the tool is known to write."""
 
 
-class ToolExecutionEnd(NamedTuple):
+class ToolEnded(NamedTuple):
     """The use of a tool that began under the same `id` is over."""
 
     id: str
     name: str
-    failed: bool
+    failed: bool = False
 
 
 class AgentEnd(NamedTuple):
@@ -171,34 +177,50 @@ class Error(NamedTuple):
     message: str
 
 
-class RunEnd(NamedTuple):
-    """The last event of every run, with the fields of its `Outcome`."""
+class Notice(NamedTuple):
+    """Something that a person should know, though the run goes on."""
 
-    outcome: Reason
     message: str
-    state: str | None = None
-    actor: str | None = None
-    cost: Decimal | None = None
-    turns: int = 0
 
+
+# Each kind of event goes by the name of its JSON type too.
+MessageUpdate = Said
+ToolExecutionStart = ToolStarted
+ToolExecutionEnd = ToolEnded
+RunEnd = Outcome
 
 Event = (
     RunStart
     | BeatStart
     | AgentStart
-    | MessageUpdate
-    | ToolExecutionStart
-    | ToolExecutionEnd
+    | Said
+    | ToolStarted
+    | ToolEnded
     | AgentEnd
     | Retry
+    | Notice
     | Landed
     | Blocked
     | Error
-    | RunEnd
+    | Outcome
 )
 Listener = Callable[[Event], object]
 
-TYPES: dict[type, str] = {kind: re.sub("(?<=.)(?=[A-Z])", "_", kind.__name__).lower() for kind in get_args(Event)}
+TYPES: dict[type, str] = {
+    RunStart: "run_start",
+    BeatStart: "beat_start",
+    AgentStart: "agent_start",
+    Said: "message_update",
+    ToolStarted: "tool_execution_start",
+    ToolEnded: "tool_execution_end",
+    AgentEnd: "agent_end",
+    Retry: "retry",
+    Notice: "notice",
+    Landed: "landed",
+    Blocked: "blocked",
+    Error: "error",
+    Outcome: "run_end",
+}
 """The name that each kind of event goes by in JSON."""
 
 
@@ -210,7 +232,8 @@ def to_json(event: Event, **more: object) -> str:
 
 def fields(event: Event) -> dict[str, object]:
     """Return an event's fields as values that JSON can hold."""
-    return {name: _plain(value) for name, value in event._asdict().items()}
+    renamed = {"reason": "outcome"} if isinstance(event, Outcome) else {}
+    return {renamed.get(name, name): _plain(value) for name, value in event._asdict().items()}
 
 
 def _plain(value: object) -> object:

@@ -35,7 +35,7 @@ class PaneReporter(ABC):
 
     def __call__(self, event: events.Event) -> None:
         self._progress(event)
-        status = self._ending(Outcome(*event)) if isinstance(event, events.RunEnd) else self._working()
+        status = self._ending(event) if isinstance(event, events.Outcome) else self._working()
         if status != self._status:
             # Only the newest is worth sending, but a pane must learn that a run began, however short it is.
             if self._sending and self._status and self._status.state == status.state:

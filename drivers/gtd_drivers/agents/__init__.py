@@ -3,19 +3,8 @@
 from typing import TYPE_CHECKING
 
 from gtd_drivers.agents.choice import choose
-from gtd_drivers.agents.protocol import (
-    Activity,
-    Agent,
-    Failure,
-    FailureKind,
-    Permissions,
-    Result,
-    Said,
-    Spent,
-    Task,
-    ToolEnded,
-    ToolStarted,
-)
+from gtd_drivers.agents.protocol import Activity, Agent, Failure, FailureKind, Permissions, Result, Spent, Task
+from gtd_drivers.events import Said, ToolEnded, ToolStarted
 
 if TYPE_CHECKING:
     from gtd_drivers.agents.clients.bash import Bash

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple, Protocol
 
 import gtd
+from gtd_drivers.events import Notice, Said, ToolEnded, ToolStarted
 from gtd_drivers.system.children import GRACE_SECONDS, Sink
 
 Permissions = Literal["edit", "full"]
@@ -22,35 +23,13 @@ FailureKind = Literal[
 ]
 
 
-class Said(NamedTuple):
-    """A piece of the agent's own words."""
-
-    text: str
-
-
-class ToolStarted(NamedTuple):
-    """The agent began to use a tool; `detail` is the command or path, if there is one."""
-
-    id: str
-    name: str
-    detail: str = ""
-
-
-class ToolEnded(NamedTuple):
-    """The use of a tool that began under the same `id` is over."""
-
-    id: str
-    name: str
-    failed: bool = False
-
-
 class Spent(NamedTuple):
     """All that this run has spent so far; the last one reported is what a cancelled run is charged."""
 
     usage: gtd.Usage
 
 
-Activity = Said | ToolStarted | ToolEnded | Spent
+Activity = Said | ToolStarted | ToolEnded | Notice | Spent
 
 
 def _ignore(_: object) -> None:

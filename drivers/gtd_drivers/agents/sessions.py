@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import gtd
 from gtd_drivers.agents.usage import dollars
+from gtd_drivers.system.files import write_atomically
 
 _FILE = "gtd-sessions.json"
 _KEPT = 200
@@ -41,9 +42,7 @@ class SessionStore:
         if total := conversation.total:
             entry["total"] = {"cost": None if total.cost is None else str(total.cost), "tokens": total.tokens or (0, 0)}
         others = [(key, value) for key, value in self._entries().items() if key != self._key]
-        draft = self._path.with_suffix(".new")
-        draft.write_text(json.dumps(dict([*others[-_KEPT:], (self._key, entry)])))
-        draft.replace(self._path)
+        write_atomically(self._path, json.dumps(dict([*others[-_KEPT:], (self._key, entry)])))
         self._saved = conversation
 
     def _entries(self) -> dict[str, object]:

@@ -127,7 +127,7 @@ def completion_variable(name: str) -> str:
 
 def _complain(name: str, message: str, listeners: Sequence[events.Listener]) -> int:
     with suppress(OSError):
-        for event in (events.Error(None, message), events.RunEnd("error", message)):
+        for event in (events.Error(None, message), events.Outcome("error", message)):
             for listener in listeners:
                 listener(event)
         print(f"{name}: {harmless(message)}", file=sys.stderr, flush=True)

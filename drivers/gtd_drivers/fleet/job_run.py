@@ -144,8 +144,8 @@ class JobRun:
         self._progress(event)
         self._started = True
         self._beats += isinstance(event, events.BeatStart)
-        if isinstance(event, events.RunEnd):
-            self.outcome = Outcome(*event)
+        if isinstance(event, events.Outcome):
+            self.outcome = event
         elif isinstance(event, events.BeatStart | events.AgentEnd | events.Landed):
             progress = self._progress
             cost = None if progress.cost is None else float(progress.cost)

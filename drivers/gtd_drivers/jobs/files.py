@@ -1,11 +1,11 @@
 """The small JSON files through which a job's driver and other terminals talk."""
 
 import json
-import os
 from pathlib import Path
 from typing import Any, Literal
 
 from gtd_drivers.jobs.checkout import Checkout
+from gtd_drivers.system.files import write_atomically
 
 Hold = Literal["paused", "stopped"]
 FileKind = Literal["status", "hold", "resume"]
@@ -29,10 +29,7 @@ class JobFiles:
 
     def write(self, kind: FileKind, **fields: object) -> None:
         """Replace a file in one step."""
-        self.directory.mkdir(parents=True, exist_ok=True)
-        draft = self.directory / f"{kind}.{os.getpid()}.new"
-        draft.write_text(json.dumps(fields))
-        draft.replace(self._path(kind))
+        write_atomically(self._path(kind), json.dumps(fields))
 
     def clear(self, kind: FileKind) -> None:
         self._path(kind).unlink(missing_ok=True)

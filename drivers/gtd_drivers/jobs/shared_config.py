@@ -9,6 +9,7 @@ from pathlib import Path
 import gtd
 from gtd_drivers.jobs.checkout import Checkout
 from gtd_drivers.jobs.locks import repository_lock
+from gtd_drivers.system.files import write_atomically
 
 _CONFIG_GLOBS = (".gtdrc", ".gtdrc.*", "gtd.config.*")
 _HIDDEN = "gtd-fleet.hidden-config"
@@ -27,10 +28,7 @@ def share(checkout: Checkout, config: gtd.Config) -> None:
             copy = checkout.folder / path
             if not (copy.is_file() and copy.read_bytes() == content):
                 checkout.make_folder()
-                copy.parent.mkdir(parents=True, exist_ok=True)
-                draft = copy.with_name(f"~{copy.name}")
-                draft.write_bytes(content)
-                draft.replace(copy)
+                write_atomically(copy, content)
 
 
 def apply(checkout: Checkout, path: Path, git_dir: Path) -> None:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import gtd
+from gtd_drivers.system.files import write_atomically
 
 
 class Notes(NamedTuple):
@@ -43,9 +44,7 @@ class Journal:
         """Change some notes, on disk as well and in one step."""
         notes = self.notes._replace(**fields)
         if notes != self.notes:
-            draft = self._path.with_suffix(".new")
-            draft.write_text(json.dumps(notes._asdict(), default=str))
-            draft.replace(self._path)
+            write_atomically(self._path, json.dumps(notes._asdict(), default=str))
             self.notes = notes
 
     def catch_up(self, position: gtd.Position) -> None:

@@ -2,13 +2,12 @@
 
 from collections.abc import Mapping
 from decimal import Decimal
-from typing import assert_never
 
 import anyio
 
 import gtd
 from gtd_drivers import events
-from gtd_drivers.agents import Activity, Agent, Failure, Result, Said, Spent, Task, ToolEnded, ToolStarted
+from gtd_drivers.agents import Activity, Agent, Failure, Result, Spent, Task
 from gtd_drivers.agents.usage import add
 from gtd_drivers.loop import landing
 from gtd_drivers.loop.context import Context, moved_stop, require_own_config, steering_paths
@@ -156,17 +155,10 @@ class AgentTurn:
         )
 
     def _report(self, activity: Activity) -> None:
-        match activity:
-            case Said():
-                self._context.emit(events.MessageUpdate(*activity))
-            case ToolStarted():
-                self._context.emit(events.ToolExecutionStart(*activity))
-            case ToolEnded():
-                self._context.emit(events.ToolExecutionEnd(*activity))
-            case Spent(usage):
-                self._charge(usage)
-            case _:
-                assert_never(activity)
+        if isinstance(activity, Spent):
+            self._charge(activity.usage)
+        else:
+            self._context.emit(activity)
 
     def _charge(self, usage: gtd.Usage) -> None:
         # Written down at once, so that not even killing the driver gives the money back.

@@ -38,7 +38,7 @@ class RunLog:
 
     def event(self, event: events.Event) -> None:
         """Add a line for an event, unless it only repeats what an agent is printing."""
-        if isinstance(event, events.MessageUpdate | events.ToolExecutionStart | events.ToolExecutionEnd):
+        if isinstance(event, events.Said | events.ToolStarted | events.ToolEnded):
             return
         known = {name: value for name, value in events.fields(event).items() if value not in (None, "", [])}
         known.pop("changes", None)  # The landing's own output lists them.

@@ -26,15 +26,15 @@ class Progress:
 
     def __call__(self, event: events.Event) -> None:
         match event:
-            case events.RunStart() | events.RunEnd():
+            case events.RunStart() | events.Outcome():
                 self.state, self.cost, self.turns, self.waiting_until = event.state, event.cost, event.turns, None
             case events.BeatStart():
                 self.state, self.cost, self.turns = event.state, event.cost, event.turns
                 self.label, self.package = event.label or event.state, event.package
                 self._prompted = event.kind == "prompt"
-            case events.ToolExecutionStart():
+            case events.ToolStarted():
                 self._tools[event.id] = f"{event.name} {event.detail}".strip()
-            case events.ToolExecutionEnd():
+            case events.ToolEnded():
                 self._tools.pop(event.id, None)
             case events.Retry():
                 self.waiting_until = time.monotonic() + event.wait

@@ -44,4 +44,4 @@ class Reporter:
             self.emit(events.Blocked(outcome.reason, outcome.state, outcome.message))
         elif outcome.reason == "error":
             self.emit(events.Error(outcome.state, outcome.message))
-        self.emit(events.RunEnd(*outcome))
+        self.emit(outcome)

@@ -71,7 +71,7 @@ def test_version_and_completion_of_job_names(fleet):
 
 @pytest.mark.parametrize("command", ["run", "worker"])
 def test_without_the_extra_temporal_says_how_to_install_it(fleet, repo, command):
-    program = "import sys; sys.modules['temporalio'] = None; from gtd_drivers.fleet.cli import main; sys.exit(main())"
+    program = "import sys; sys.modules['temporalio'] = None; from gtd_drivers.cli.fleet import main; sys.exit(main())"
     result = repo.run(sys.executable, "-c", program, command, "--temporal", "127.0.0.1:1")
     assert result.returncode == 1
     assert "pip install '/path/to/gtd[temporal]'" in result.stderr

@@ -11,8 +11,9 @@ import gtd
 from gtd_drivers.agents.clients import permissions
 from gtd_drivers.agents.clients.base import CliAgent, ClientRequest, Invocation, OutputReader
 from gtd_drivers.agents.clients.fields import detail, http_failure
-from gtd_drivers.agents.protocol import Activity, Failure, FailureKind, Permissions, Said, ToolEnded, ToolStarted
+from gtd_drivers.agents.protocol import Activity, Failure, FailureKind, Permissions
 from gtd_drivers.agents.usage import add, count, dollars
+from gtd_drivers.events import Said, ToolEnded, ToolStarted
 
 _ENV = {
     # A background job would go on editing after the result.

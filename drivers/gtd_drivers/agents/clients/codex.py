@@ -9,8 +9,9 @@ from typing import ClassVar
 import gtd
 from gtd_drivers.agents.clients.base import CliAgent, ClientRequest, Invocation, OutputReader
 from gtd_drivers.agents.clients.fields import detail, http_failure
-from gtd_drivers.agents.protocol import Activity, Failure, FailureKind, Said, ToolEnded, ToolStarted
+from gtd_drivers.agents.protocol import Activity, Failure, FailureKind
 from gtd_drivers.agents.usage import count
+from gtd_drivers.events import Said, ToolEnded, ToolStarted
 
 _TOOLS = ("command_execution", "file_change", "mcp_tool_call", "web_search")
 # Codex gives a failed turn no code, only a sentence of its own that starts in a fixed way.

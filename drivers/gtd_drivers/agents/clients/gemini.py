@@ -10,8 +10,9 @@ import gtd
 from gtd_drivers.agents.clients import permissions
 from gtd_drivers.agents.clients.base import CliAgent, ClientRequest, Invocation, OutputReader
 from gtd_drivers.agents.clients.fields import detail, http_failure
-from gtd_drivers.agents.protocol import Activity, Failure, Said, Task, ToolEnded, ToolStarted
+from gtd_drivers.agents.protocol import Activity, Failure, Task
 from gtd_drivers.agents.usage import count
+from gtd_drivers.events import Said, ToolEnded, ToolStarted
 
 _SHELL = "run_shell_command"
 _EDITING_TOOLS = ("write_file", "replace")

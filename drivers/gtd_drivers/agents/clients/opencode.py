@@ -7,8 +7,9 @@ import gtd
 from gtd_drivers.agents.clients import permissions
 from gtd_drivers.agents.clients.base import CliAgent, ClientRequest, Invocation, OutputReader
 from gtd_drivers.agents.clients.fields import detail, http_failure
-from gtd_drivers.agents.protocol import Activity, Failure, Said, Task, ToolEnded, ToolStarted
+from gtd_drivers.agents.protocol import Activity, Failure, Task
 from gtd_drivers.agents.usage import add, count, dollars
+from gtd_drivers.events import Said, ToolEnded, ToolStarted
 
 _EDITING_TOOLS = ("write", "edit", "multiedit", "patch", "apply_patch")
 # A denial is a tool error like any other, in the client's own words.

@@ -50,7 +50,7 @@ class Board:
                     self.write(line._replace(text=line.text.partition(" Log: ")[0]))
             case events.Retry() | events.Landed():
                 self._tell(job, *lines)
-            case events.RunEnd():
+            case events.Outcome():
                 self._tell(job, self._ending(job, event))
 
     def record(self, record: JobRecord) -> None:
@@ -59,10 +59,10 @@ class Board:
     def notice(self, job: str, text: str) -> None:
         self._tell(job, Line(text, "yellow", trouble=True))
 
-    def _ending(self, job: str, end: events.RunEnd) -> Line:
-        acceptable = end.outcome in _ACCEPTABLE and "--accept" in end.message
+    def _ending(self, job: str, end: events.Outcome) -> Line:
+        acceptable = end.reason in _ACCEPTABLE and "--accept" in end.message
         accept = f"\nTo go on as it stands: gtd-fleet resume --accept {job}" * acceptable
-        match end.outcome:
+        match end.reason:
             case "complete":
                 return Line(end.message, "bold green")
             # Many jobs come to the same gate, whose whole message would drown all else.

@@ -52,16 +52,18 @@ class Narrator:
                 yield from (Line(f"Answered {question!r}: {answer}") for question, answer in event.answers)
                 if self._announce_beats and event.kind in ("script", "prompt"):
                     yield Line(f"… {self.progress.summary}")
-            case events.AgentStart() | events.ToolExecutionStart():
+            case events.AgentStart() | events.ToolStarted():
                 self._last_words = ""
-            case events.MessageUpdate():
+            case events.Said():
                 self._last_words = (self._last_words + event.text)[-_MAX_LAST_WORDS:]
             case events.Retry():
                 yield Line(_retry(event), "yellow")
+            case events.Notice():
+                yield Line(event.message, "yellow", trouble=True)
             case events.Landed():
                 yield from self._landed(event)
-            case events.RunEnd():
-                yield from self._ending(Outcome(*event))
+            case events.Outcome():
+                yield from self._ending(event)
 
     def _landed(self, event: events.Landed) -> Iterator[Line]:
         if event.sketch and event.changes:

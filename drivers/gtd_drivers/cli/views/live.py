@@ -30,7 +30,7 @@ def live_view(stopping: threading.Event) -> Iterator[events.Listener]:
     )
 
     def show(event: events.Event) -> None:
-        if isinstance(event, events.RunEnd):
+        if isinstance(event, events.Outcome):
             live.stop()
         for line in transcript.lines(event):
             console = errors if line.trouble and not live.is_started else out
