@@ -17,7 +17,7 @@ from jinja2.visitor import NodeTransformer
 from gtd.errors import ConfigError, GtdError
 from gtd.text import MAX_FILE_BYTES, quote
 from gtd.workflow.findings import quoted, suggestion
-from gtd.workflow.templates import TAG
+from gtd.workflow.tags import TAG
 
 MAX_STEPS = 200_000
 MAX_CHARACTERS = 4 * MAX_FILE_BYTES

@@ -7,22 +7,18 @@ from functools import lru_cache
 from gtd.errors import GtdError
 from gtd.text import quote
 from gtd.workflow.findings import quoted
+from gtd.workflow.tags import STRING, TAG
 
 IT_KEYS = (
     *("vars", "state", "actor", "stateDir", "file", "edges", "configFiles", "read", "exists", "openQuestions"),
     *("startCommit", "reviewBase", "retainedBase", "currentCommit", "previousCommit", "reviewHasComment"),
     *("processCost", "processCostByModel"),
+    *("checks", "command", "tested", "untested", "hasRun", "evidence", "package", "queue", "packagesIn", "steering"),
+    *("notes", "guide", "changed", "justWrote", "written", "removesTests", "redAtStart", "lastActor", "isOn"),
 )
-PLAIN_TAG = re.compile(
-    r"<%[=~] *it\.(?P<vars>vars\.)?(?P<name>[A-Za-z_][A-Za-z0-9_]*) *(?P<quote>\| *quote *)?%>"
-    r'|<% *include "(?P<partial>[\w-]+)" *%>\n?'
-)
-_STRING = r""""(?:[^"\\]|\\.)*+"?|'(?:[^'\\]|\\.)*+'?"""
-# A raw block, a comment, or a tag with its code. Each may run to the end, so that an unclosed one is scanned once.
-TAG = (
-    r"(?s)<%[-+]?\s*raw\s*[-+]?%>.*?(?:<%[-+]?\s*endraw|\Z)|<%#.*?(?:%>|\Z)"
-    rf"""|<%(?P<sign>[=~]?)(?P<code>(?:[^"'%]++|{_STRING}|%(?!>))*+)"""
-)
+_PLAIN_NAME = r"it\.(?P<vars>vars\.)?(?P<name>[A-Za-z_][A-Za-z0-9_]*)"
+PLAIN_TAG = re.compile(rf"<%[=~] *{_PLAIN_NAME} *(?P<quote>\| *quote *)?%>")
+_UNDEFINED = object()
 _JAVASCRIPT = (
     r"=>|===|!(?!=)|!==|&&|\|\||[?;`]|/\*|\.forEach\(|\A[-+_\s]*+(?:\}|(?:const|let|var) +\w+ *=)|\{[-_\s]*+\Z"
     r"|(?<!vars)(?<!loop)\.length\b|\.(?:trim|to[A-Z]\w+|includes|startsWith|endsWith|map|filter|slice)\("
@@ -39,7 +35,7 @@ def render(source: str, it: Mapping[str, object], *, where: str, partials: Mappi
     if "<%" not in source:
         return source
     try:
-        if (text := _fill_plain_tags(source, it, partials or {})) is not None:
+        if (text := _fill_plain_tags(source, it)) is not None:
             return text
         from gtd.workflow import sandbox
 
@@ -47,6 +43,19 @@ def render(source: str, it: Mapping[str, object], *, where: str, partials: Mappi
     except GtdError as error:
         GtdError.__init__(error, f"{where}: {error.message}", error.hint)
         raise
+
+
+def holds(expression: str, it: Mapping[str, object], *, where: str) -> bool:
+    """Return whether a Jinja expression is true, as an `if` tag would judge it; errors start with `where`."""
+    plain = re.fullmatch(rf"(?P<not>not +)?{_PLAIN_NAME}", expression.strip())
+    if plain and (value := _look_up(plain, it)) is not _UNDEFINED:
+        return not value if plain["not"] else bool(value)
+    return render(condition(expression), it, where=where) == "true"
+
+
+def condition(expression: str) -> str:
+    """Return the template that `holds` renders, which can be checked like any other."""
+    return f"<% if {expression} %>true<% endif %>"
 
 
 def javascript_in(source: str) -> str | None:
@@ -59,31 +68,27 @@ def _javascript_in(source: str) -> str | None:
     if "<%" not in PLAIN_TAG.sub("", source):
         return None
     for tag in re.finditer(TAG, source):
-        if tag["code"] and re.search(_JAVASCRIPT, re.sub(_STRING, "''", tag["code"], flags=re.DOTALL)):
+        if tag["code"] and re.search(_JAVASCRIPT, re.sub(STRING, "''", tag["code"], flags=re.DOTALL)):
             return f"the tag {quoted(tag[0] + '%>')} is JavaScript, and templates are Jinja: {_JINJA_SPELLING}"
     return None
 
 
-def _fill_plain_tags(source: str, it: Mapping[str, object], partials: Mapping[str, str], depth: int = 0) -> str | None:
+def _fill_plain_tags(source: str, it: Mapping[str, object]) -> str | None:
     """Return None where Jinja is needed, be it only to word the error or to keep a large template within bounds."""
     tags = list(PLAIN_TAG.finditer(source))
-    if len(tags) != source.count("<%") or len(tags) > 100 or sum(bool(tag["partial"]) for tag in tags) > 4 - depth:
+    if len(tags) != source.count("<%") or len(tags) > 100:
         return None
     pieces: list[str] = []
     end = 0
     for tag in tags:
-        before = source[end : tag.start()]
-        if name := tag["partial"]:
-            value = _fill_plain_tags(partials[name], it, partials, depth + 1) if name in partials else None
-            # A statement takes the indentation before it along.
-            indent = source[source.rfind("\n", 0, tag.start()) + 1 : tag.start()]
-            before = before.removesuffix(indent) if indent.isspace() else before
-        else:
-            holder = it.get("vars") if tag["vars"] else it
-            found = holder.get(tag["name"]) if isinstance(holder, Mapping) else None
-            value = found if isinstance(found, str) else None
-        if value is None or len(value) > 65536:
+        value = _look_up(tag, it)
+        if not isinstance(value, str) or len(value) > 65536:
             return None
-        pieces += before, quote(value) if tag["quote"] else value
+        pieces += source[end : tag.start()], quote(value) if tag["quote"] else value
         end = tag.end()
     return "".join(pieces) + source[end:]
+
+
+def _look_up(plain: re.Match[str], it: Mapping[str, object]) -> object:
+    holder = it.get("vars") if plain["vars"] else it
+    return holder.get(plain["name"], _UNDEFINED) if isinstance(holder, Mapping) else _UNDEFINED

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from gtd.errors import ConfigError, RepositoryError
 from gtd.workflow import sandbox
 from gtd.workflow.model import Edge
-from gtd.workflow.templates import PLAIN_TAG, javascript_in, render
+from gtd.workflow.templates import PLAIN_TAG, holds, javascript_in, render
 
 IT = {
     "vars": {"a": "<b> & 'c'", "items": "I", "keys": "K", "tag": "<%= it.vars.a %>"},
@@ -69,7 +69,6 @@ def test_javascript_is_found_and_the_jinja_spelling_shown(source):
 PIECES = st.sampled_from(
     [
         *("<%= it.vars.a %>", "<%~it.vars.items%>", "<%= it.file|quote %>", "<%~ it.vars.a | quote %>"),
-        *('<% include "outer" %>', '<%include "inner"%>'),
         *("\n", "\r\n", "\r", "  ", "\t", "%>", "<", "%", "-", "'", '"', "{{", "\x0c", "\u2028", "é"),
     ]
 )
@@ -79,8 +78,22 @@ PIECES = st.sampled_from(
 @given(st.lists(PIECES).map("".join).filter(lambda source: "<%" not in PLAIN_TAG.sub("-", source)), st.text())
 def test_plain_tags_give_what_jinja_gives(source, value):
     it = {"vars": {"a": value, "items": "I"}, "file": value}
-    partials = {"outer": ' <% include "inner" %>\n<%= it.file %>\n', "inner": "\t<%= it.vars.a %> "}
-    assert render(source, it, where="here", partials=partials) == sandbox.render(source, it, partials)
+    assert render(source, it, where="here") == sandbox.render(source, it, {})
+
+
+@pytest.mark.parametrize("value", [True, False, None, "", "false", 0, 3, (), ("a",)])
+@pytest.mark.parametrize("expression", ["it.x", "not it.x", " it.vars.x\n", "not  it.vars.x"])
+def test_a_plain_condition_holds_when_jinja_says_so(expression, value):
+    it = {"x": value, "vars": {"x": value}}
+    expected = bool(value) != ("not" in expression)
+    assert holds(expression, it, where="") is holds(f"({expression})", it, where="") is expected
+
+
+def test_a_condition_is_any_expression_and_its_errors_name_the_place():
+    assert holds("it.read(it.file) and\nnot it.edges[1].action", IT, where="")
+    assert not holds("it.yes and it.vars.keys == '%>'", IT, where="")
+    with pytest.raises(ConfigError, match=r'^here: .*"yess" is undefined; did you mean "yes"'):
+        holds("not it.yess", IT, where="here")
 
 
 @pytest.mark.parametrize("source", ["<%= it.state %>", "<% if true %><%= it.state %><% endif %>"])
