@@ -3,8 +3,19 @@
 from typing import TYPE_CHECKING
 
 from gtd_drivers.agents.choice import choose
-from gtd_drivers.agents.protocol import Activity, Agent, Failure, FailureKind, Permissions, Result, Spent, Task
-from gtd_drivers.events import Said, ToolEnded, ToolStarted
+from gtd_drivers.agents.protocol import (
+    Activity,
+    Agent,
+    Failure,
+    FailureKind,
+    Permissions,
+    Result,
+    Spent,
+    Task,
+    name_of,
+    notices,
+)
+from gtd_drivers.events import Notice, Said, ToolEnded, ToolStarted
 
 if TYPE_CHECKING:
     from gtd_drivers.agents.clients.bash import Bash
@@ -24,6 +35,7 @@ __all__ = [
     "FailureKind",
     "Gemini",
     "Generic",
+    "Notice",
     "Opencode",
     "Permissions",
     "Recipe",
@@ -34,6 +46,8 @@ __all__ = [
     "ToolEnded",
     "ToolStarted",
     "choose",
+    "name_of",
+    "notices",
 ]
 
 if not TYPE_CHECKING:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import gtd
 from gtd_drivers.agents.clients.base import CliAgent
 from gtd_drivers.agents.protocol import Agent, Permissions
+from gtd_drivers.agents.tiers import Tiered
 
 CLIENTS = ("claude", "codex", "gemini", "opencode")
 _COMMAND_VARIABLE = "GTD_LOOP_AGENT_CMD"
@@ -29,10 +30,24 @@ class _Entry(NamedTuple):
 
 
 def choose(
-    name: str | None, settings: gtd.Setting | None, env: Mapping[str, str], permissions: Permissions = "edit"
+    wanted: Agent | str | Mapping[str, Agent | str] | None,
+    settings: gtd.Setting | None,
+    env: Mapping[str, str],
+    permissions: Permissions = "edit",
 ) -> Agent:
-    """Return the named agent, else bash if it has a command, else the first client installed."""
+    """Return the one agent for a run, from a name or from a map of tiers to names or agents."""
     entries = {agent: _entry(agent, setting) for agent, setting in _mapping(settings, "loop.agents").items()}
+
+    def resolve(agent: Agent | str | None) -> Agent:
+        return _named(agent, entries, env, permissions) if agent is None or isinstance(agent, str) else agent
+
+    if not isinstance(wanted, Mapping):
+        return resolve(wanted)
+    return Tiered({tier: resolve(agent) for tier, agent in {**wanted, "base": wanted.get("base")}.items()})
+
+
+def _named(name: str | None, entries: Mapping[str, _Entry], env: Mapping[str, str], permissions: Permissions) -> Agent:
+    """Return the named agent, else bash if it has a command, else the first client installed."""
     command = env.get(_COMMAND_VARIABLE, "")
     if name == "bash" or (not name and command.strip()):
         return _bash(command, entries.get("bash", _Entry()))

@@ -1,6 +1,6 @@
 """What the loop asks of an agent, and what it gets back."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime
 from decimal import Decimal
 from pathlib import Path
@@ -27,6 +27,7 @@ class Spent(NamedTuple):
     """All that this run has spent so far; the last one reported is what a cancelled run is charged."""
 
     usage: gtd.Usage
+    estimated: bool = False
 
 
 Activity = Said | ToolStarted | ToolEnded | Notice | Spent
@@ -60,6 +61,10 @@ class Task(NamedTuple):
     """Takes the agent's raw output."""
     grace: float = GRACE_SECONDS
     """Seconds that a child process gets at each stage of being ended."""
+    script_timeout: float | None = None
+    """Seconds that the test suite may take, and so any command that the agent runs."""
+    cold_prompt: str | None = None
+    """What a new conversation is told in place of `prompt`, which may be only a complaint about earlier work."""
 
 
 class Failure(NamedTuple):
@@ -77,6 +82,10 @@ class Result(NamedTuple):
     failure: Failure | None = None
     edit_denied: bool = False
     """Whether the agent was refused a change, so that an unchanged tree is not its answer."""
+    denied: tuple[str, ...] = ()
+    """The files that it was refused, as far as they are known."""
+    estimated: bool = False
+    """Whether the cost was worked out from tokens and list prices, rather than reported by the agent."""
 
 
 class Agent(Protocol):
@@ -84,3 +93,13 @@ class Agent(Protocol):
 
     async def run(self, task: Task) -> Result:
         """Work in `task.worktree` until done, and stop at once when cancelled."""
+
+
+def name_of(agent: Agent) -> str:
+    """Return what a run calls an agent: its `name` if it has one, else that of its class."""
+    return getattr(agent, "name", type(agent).__name__.lower())
+
+
+def notices(agent: Agent, env: Mapping[str, str]) -> Iterable[str]:
+    """Return what a person should know before an agent starts, from its `notices(env)` if it has that method."""
+    return tuple(agent.notices(env)) if hasattr(agent, "notices") else ()

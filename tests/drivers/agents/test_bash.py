@@ -4,7 +4,7 @@ import anyio
 import pytest
 
 import gtd
-from gtd_drivers.agents import Bash, Failure, Spent
+from gtd_drivers.agents import Bash, Failure, Result, Spent
 from tests.drivers.agents.processes import until
 from tests.drivers.agents.stage import SESSION
 
@@ -13,7 +13,7 @@ def test_the_command_is_told_about_its_turn(stage):
     names = ("PROMPT", "STATE", "MODEL", "MEMORY", "SESSION_ID", "MEMORY_RESUME")
     command = f"printf '%s|' {' '.join(f'$GTD_LOOP_{name}' for name in names)} $PWD; cat - $GTD_LOOP_PROMPT_FILE"
     result = stage.run(Bash(command), prompt="$(é)", state="a.b", model="smart", memory="a#1", resume=True)
-    assert result == (gtd.Usage(), None, False)
+    assert result == Result()
     assert stage.log.decode() == f"$(é)|a.b|smart|a#1|{SESSION}|1|{stage.worktree}|$(é)$(é)"
 
 

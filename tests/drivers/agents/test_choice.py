@@ -2,6 +2,7 @@ import os
 import subprocess
 import sys
 
+import anyio
 import pytest
 
 import gtd
@@ -95,3 +96,21 @@ def test_only_the_adapter_in_use_is_imported(stage):
     modules = subprocess.check_output([sys.executable, "-c", program], env=stage.env, text=True).split()
     adapters = ("bash", "claude", "codex", "gemini", "generic", "opencode")
     assert [name for name in adapters if f"gtd_drivers.agents.clients.{name}" in modules] == ["claude"]
+
+
+@pytest.mark.parametrize(
+    ("model", "runs"), [("smart", "gemini"), ("judge", "opencode"), ("base", "codex"), ("x", "codex"), (None, "codex")]
+)
+def test_each_tier_has_its_agent_and_all_else_goes_to_that_for_base(stage, model, runs):
+    stage.install("claude", "codex", "gemini", "opencode")
+    stage.expect(then='echo "${0##*/}" >ran')
+    agent = agents.choose({"smart": "gemini", "base": "codex", "judge": agents.Opencode()}, None, stage.env)
+    anyio.run(agent.run, stage.task(model=model))
+    assert (stage.worktree / "ran").read_text() == f"{runs}\n"
+
+
+def test_a_map_without_base_leaves_it_to_the_default_and_every_agent_is_checked(stage):
+    stage.install("claude", "codex")
+    assert agents.name_of(agents.choose({"smart": "codex"}, None, stage.env)) == "smart=codex, base=claude"
+    with pytest.raises(gtd.UsageError, match="gemini is not installed"):
+        agents.choose({"smart": "gemini", "base": "codex"}, None, stage.env)

@@ -7,7 +7,7 @@ import anyio
 import pytest
 
 import gtd
-from gtd_drivers.agents import Claude, Failure, Said, Spent, ToolEnded, ToolStarted
+from gtd_drivers.agents import Claude, Failure, Result, Said, Spent, ToolEnded, ToolStarted
 from tests.drivers.agents.processes import until
 from tests.drivers.agents.stage import SESSION
 
@@ -50,7 +50,7 @@ def test_a_turn_is_shown_logged_and_charged(stage, backend):
         result(3, 3),
         then="echo grumble >&2",
     )
-    assert anyio.run(Claude().run, stage.task("-Go"), backend=backend) == (usage(3), None, False)
+    assert anyio.run(Claude().run, stage.task("-Go"), backend=backend) == Result(usage(3))
     assert stage.shown == [ToolStarted("t", "Bash", "ls"), ToolEnded("t", "Bash", failed=True), Said(long)]
     assert stage.calls[0].stdin == "-Go"
     assert b"a warning" in stage.log

@@ -45,11 +45,11 @@ def test_tools_are_shown_once_and_warnings_are_no_failure(stage):
     items = [{"type": "error", "message": "hm"}, command, change, {"type": "agent_message", "text": "done"}]
     ends = [{"type": "item.completed", "item": item} for item in items]
     stage.expect({"type": "item.started", "item": command}, *ends, completed(1))
-    assert stage.run(Codex())[1:] == (None, True)
+    assert stage.run(Codex())[1:4] == (None, True, ("a", "b"))
     assert stage.shown == [
         ToolStarted("1", "command_execution", "ls"),
         ToolEnded("1", "command_execution"),
-        ToolStarted("2", "file_change", "a, b"),
+        ToolStarted("2", "file_change", "a, b", ("a", "b")),
         ToolEnded("2", "file_change", failed=True),
         Said("done"),
     ]

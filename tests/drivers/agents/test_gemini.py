@@ -18,8 +18,12 @@ def test_a_turn_counts_its_thinking_and_reports_a_denied_edit(stage):
         {"type": "message", "role": "assistant", "content": "done"},
         SUCCESS,
     )
-    assert stage.run(Gemini(), model="base") == (gtd.Usage(None, (100, 15), "flash-3"), None, True)
-    assert stage.shown == [ToolStarted("t", "write_file", "a"), ToolEnded("t", "write_file", True), Said("done")]
+    assert stage.run(Gemini(), model="base")[:4] == (gtd.Usage(None, (100, 15), "flash-3"), None, True, ("a",))
+    assert stage.shown == [
+        ToolStarted("t", "write_file", "a", ("a",)),
+        ToolEnded("t", "write_file", True),
+        Said("done"),
+    ]
     assert stage.calls[0].after("-m") == "flash"
 
 

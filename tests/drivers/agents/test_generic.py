@@ -2,8 +2,7 @@ from decimal import Decimal
 
 import pytest
 
-import gtd
-from gtd_drivers.agents import Generic, Recipe
+from gtd_drivers.agents import Generic, Recipe, Result
 from tests.drivers.agents.stage import SESSION
 
 RECIPE = Recipe(
@@ -20,7 +19,7 @@ def test_arguments_are_filled_in_once_and_see_no_shell(stage):
     stage.expect()
     stage.expect(then="echo no such chat >&2; exit 1")
     stage.expect()
-    assert stage.run(Generic("mine", RECIPE), model="{session}") == (gtd.Usage(), None, False)
+    assert stage.run(Generic("mine", RECIPE), model="{session}") == Result()
     assert stage.run(Generic("mine", RECIPE), model="smart", resume=True).failure is None
     assert [call.argv for call in stage.calls] == [
         ["$HOME; *", "{other}", f"--new={SESSION}", "-m", "{session}"],

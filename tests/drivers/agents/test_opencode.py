@@ -28,7 +28,7 @@ def test_a_turn_cut_short_by_a_rejection_is_no_success(stage):
     stage.expect({"type": "tool_use", "part": {"callID": "c", "tool": "write", "state": state}}, step("tool-calls"))
     result = stage.run(Opencode())
     assert (result.failure.kind, result.edit_denied, result.usage.cost) == ("crashed", True, Decimal("0.1"))
-    assert stage.shown == [ToolStarted("c", "write", "/a"), ToolEnded("c", "write", failed=True)]
+    assert stage.shown == [ToolStarted("c", "write", "/a", ("/a",)), ToolEnded("c", "write", failed=True)]
 
 
 @pytest.mark.parametrize(

@@ -2,40 +2,8 @@ import shlex
 import subprocess
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from gtd_drivers.agents.clients.permissions import grant, simple_commands, writes
-
-
-@pytest.mark.parametrize(
-    ("script", "commands"),
-    [
-        ("", []),
-        ("npm test\n", ["npm test"]),
-        ("cd sub && a  -x || (b; c) | d &", ["cd sub", "a -x", "b", "c", "d"]),
-        ("a 2>&1 # b && c\nd#e \\\n  -f", ["a 2>&1", "d#e -f"]),
-        ("""a 'b; c' "d \\" && e" f\\;g""", ["""a 'b; c' "d \\" && e" f\\;g"""]),
-    ],
-)
-def test_a_compound_command_is_split_where_the_shell_would(script, commands):
-    assert list(simple_commands(script)) == commands
-
-
-@given(st.lists(st.lists(st.text(), min_size=1, max_size=3), max_size=3), st.sampled_from([" && ", ";", "|", "\n"]))
-def test_nothing_in_quotes_splits_a_command(commands, separator):
-    written = [shlex.join(words) for words in commands]
-    assert list(simple_commands(separator.join(written))) == written
-
-
-@pytest.mark.parametrize("command", ["rm a", "cd x && git mv a b", "sed -i.bak s/a/b/ f", "cat >> a <<EOF\nb\nEOF"])
-def test_a_command_that_changes_a_file_is_recognised(command):
-    assert writes(command)
-
-
-@pytest.mark.parametrize("command", ["rmlint", "git commit -m 'a > b'", "a 2>&1", "a >/dev/null", "a >> /dev/null"])
-def test_another_command_is_not(command):
-    assert not writes(command)
+from gtd_drivers.agents.clients.permissions import grant
 
 
 def test_a_plain_task_keeps_its_prompt(stage):

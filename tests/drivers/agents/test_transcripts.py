@@ -50,11 +50,11 @@ def spoiled(value):
 
 
 @pytest.mark.parametrize("name", EVENTS)
-def test_a_field_of_the_wrong_shape_is_passed_over(name):
+def test_a_field_of_the_wrong_shape_is_passed_over(stage, name):
     events = EVENTS[name]
     for index, event in enumerate(events):
         for other in spoiled(event):
-            transcript = getattr(agents, name)().transcript(ClientRequest(None, "s", False, None, Path()))
+            transcript = getattr(agents, name)().transcript(ClientRequest(stage.task(), "s", False, None, Path()))
             for each in (*events[:index], other, *events[index + 1 :]):
                 assert all(
                     isinstance(shown, agents.Activity) for shown in transcript.read(parse_json(json.dumps(each)))

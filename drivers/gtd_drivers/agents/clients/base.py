@@ -13,6 +13,7 @@ from types import MappingProxyType
 from typing import ClassVar, NamedTuple
 
 import gtd
+from gtd_drivers.agents.clients.tools import ToolUses
 from gtd_drivers.agents.protocol import Activity, Failure, Permissions, Result, Spent, Task
 from gtd_drivers.agents.sessions import Conversation, SessionStore
 from gtd_drivers.agents.usage import own_usage
@@ -43,6 +44,10 @@ class Invocation(NamedTuple):
 class OutputReader(ABC):
     """What the output of one call has said so far."""
 
+    editors: ClassVar[Sequence[str]] = ()
+    """The client's names for the tools that change files."""
+    shells: ClassVar[Sequence[str]] = ()
+
     def __init__(self, request: ClientRequest) -> None:
         self.request = request
         self.session = request.session
@@ -53,7 +58,7 @@ class OutputReader(ABC):
         self.answered = False
         """Whether the last thing said was a result."""
         self.failure: Failure | None = None
-        self.edit_denied = False
+        self.tools = ToolUses(request.task.worktree, self.editors, self.shells)
 
     @abstractmethod
     def read(self, event: object) -> Iterable[Activity]:
@@ -182,7 +187,7 @@ class _Attempt:
         self._failure = transcript.close(status, output.text, self._errors.text)
         if self._heard or not self._failure:
             self._account()
-        return Result(self._usage, self._failure, transcript.edit_denied)
+        return Result(self._usage, self._failure, transcript.tools.edit_denied, transcript.tools.denied)
 
     def had_wrong_session(self) -> bool:
         # A client that has begun to work had the right session, whatever a tool then wrote to stderr.

@@ -10,10 +10,10 @@ from typing import ClassVar
 import gtd
 from gtd_drivers.agents.clients import permissions
 from gtd_drivers.agents.clients.base import CliAgent, ClientRequest, Invocation, OutputReader
-from gtd_drivers.agents.clients.fields import detail, http_failure
+from gtd_drivers.agents.clients.fields import http_failure
 from gtd_drivers.agents.protocol import Activity, Failure, FailureKind, Permissions
 from gtd_drivers.agents.usage import add, count, dollars
-from gtd_drivers.events import Said, ToolEnded, ToolStarted
+from gtd_drivers.events import Said
 
 _ENV = {
     # A background job would go on editing after the result.
@@ -23,7 +23,6 @@ _ENV = {
 }
 # Earlier versions report what one call spent where later ones report the whole session.
 _FIRST_WITH_TOTALS = (2, 1, 277)
-_EDITING_TOOLS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
 _ERRORS: dict[str, FailureKind] = {
     "authentication_failed": "auth",
     "billing_error": "billing",
@@ -73,9 +72,11 @@ class Claude(CliAgent):
 
 
 class _ClaudeReader(OutputReader):
+    editors = ("Write", "Edit", "MultiEdit", "NotebookEdit")
+    shells = ("Bash",)
+
     def __init__(self, request: ClientRequest) -> None:
         super().__init__(request)
-        self._tools: dict[str, str] = {}
         self._keeps_totals = True
         self._error: str | None = None
         self._limit: Mapping[str, object] | None = None
@@ -85,7 +86,7 @@ class _ClaudeReader(OutputReader):
             case {"type": "system", "subtype": "init", "claude_code_version": str(version)}:
                 self._keeps_totals = tuple(map(int, re.findall(r"[0-9]{1,9}", version))) >= _FIRST_WITH_TOTALS
             case {"type": "system", "subtype": "permission_denied"}:
-                self.edit_denied |= _is_edit(event)
+                self._deny(event)
             case {"type": "assistant", "error": str(error)}:
                 self._error = error
             case {"type": "assistant" | "user" as role, "message": {"content": list(blocks)}}:
@@ -104,10 +105,9 @@ class _ClaudeReader(OutputReader):
                 case {"type": "text", "text": str(text)} if spoken:
                     yield Said(text)
                 case {"type": "tool_use", "id": str(use), "name": str(name), **rest}:
-                    self._tools[use] = name
-                    yield ToolStarted(use, name, detail(rest.get("input")))
+                    yield self.tools.start(use, name, rest.get("input"))
                 case {"type": "tool_result", "tool_use_id": str(use), **rest}:
-                    yield ToolEnded(use, self._tools.pop(use, ""), rest.get("is_error") is True)
+                    yield self.tools.end(use, failed=rest.get("is_error") is True)
 
     def _result(self, result: Mapping[object, object]) -> None:
         self.answered = True
@@ -120,8 +120,14 @@ class _ClaudeReader(OutputReader):
         elif total.cost or total.tokens or not failed:
             self.total = total
         denials = result.get("permission_denials")
-        self.edit_denied |= isinstance(denials, list) and any(map(_is_edit, denials))
+        for denial in denials if isinstance(denials, list) else ():
+            self._deny(denial)
         self.failure = self._failure(result) if failed else None
+
+    def _deny(self, denial: object) -> None:
+        match denial:
+            case {"tool_name": str(name), **rest}:
+                self.tools.deny(self.tools.describe("", name, rest.get("tool_input")))
 
     def _failure(self, result: Mapping[object, object]) -> Failure:
         errors = result.get("errors")
@@ -135,15 +141,6 @@ class _ClaudeReader(OutputReader):
             case {}:
                 return Failure("usage-limit", message)
         return Failure(_ERRORS.get(self._error or "") or http_failure(result.get("api_error_status")), message)
-
-
-def _is_edit(denial: object) -> bool:
-    match denial:
-        case {"tool_name": "Bash", "tool_input": {"command": str(command)}}:
-            return permissions.writes(command)
-        case {"tool_name": name}:
-            return name in _EDITING_TOOLS
-    return False
 
 
 def _by_model(models: object) -> gtd.Usage:

@@ -1,6 +1,7 @@
 """OpenAI's Codex."""
 
 import re
+import shlex
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from datetime import date, datetime, timedelta
@@ -8,10 +9,10 @@ from typing import ClassVar
 
 import gtd
 from gtd_drivers.agents.clients.base import CliAgent, ClientRequest, Invocation, OutputReader
-from gtd_drivers.agents.clients.fields import detail, http_failure
+from gtd_drivers.agents.clients.fields import http_failure
 from gtd_drivers.agents.protocol import Activity, Failure, FailureKind
 from gtd_drivers.agents.usage import count
-from gtd_drivers.events import Said, ToolEnded, ToolStarted
+from gtd_drivers.events import Said
 
 _TOOLS = ("command_execution", "file_change", "mcp_tool_call", "web_search")
 # Codex gives a failed turn no code, only a sentence of its own that starts in a fixed way.
@@ -23,6 +24,7 @@ _OPENINGS: dict[str, FailureKind] = {
     "Selected model is at capacity": "transient",
     "stream disconnected": "transient",
 }
+_SHELL_CALL = re.compile(r"\S*sh -l?c ")
 _STATUS = re.compile(r"(?:unexpected status|exceeded retry limit, last status:) (\d{3})")
 _RESET = re.compile(r"[Tt]ry again at (?:(?P<day>\w{3} \d+)\w\w, (?P<year>\d{4}) )?(?P<time>\d+:\d\d [AP]M)")
 
@@ -51,9 +53,8 @@ class Codex(CliAgent):
 
 
 class _CodexReader(OutputReader):
-    def __init__(self, request: ClientRequest) -> None:
-        super().__init__(request)
-        self._running: set[str] = set()
+    editors = ("file_change",)
+    shells = ("command_execution",)
 
     def read(self, event: object) -> Iterable[Activity]:
         match event:
@@ -74,15 +75,22 @@ class _CodexReader(OutputReader):
 
     def _tool(self, item: Mapping[str, object], ended: bool) -> Iterator[Activity]:
         use, name = str(item.get("id", "")), str(item["type"])
-        if use not in self._running:
-            self._running.add(use)
-            changes = item.get("changes")
-            yield ToolStarted(use, name, ", ".join(map(detail, changes)) if isinstance(changes, list) else detail(item))
+        if use not in self.tools:
+            yield self.tools.start(use, name, _arguments(item))
         if ended:
-            self._running.remove(use)
             failed = item.get("status") in ("failed", "declined")
-            self.edit_denied |= failed and name == "file_change"
-            yield ToolEnded(use, name, failed)
+            # A patch that the sandbox refuses looks like any other that fails.
+            yield self.tools.end(use, failed=failed, denied=failed and name == "file_change")
+
+
+def _arguments(item: Mapping[str, object]) -> Mapping[str, object]:
+    match item:
+        case {"changes": list(changes)}:
+            return {"paths": [change.get("path") for change in changes if isinstance(change, dict)]}
+        case {"command": str(command)} if _SHELL_CALL.match(command):
+            with suppress(ValueError, IndexError):
+                return {"command": shlex.split(command)[2]}
+    return item
 
 
 def _kind(message: str) -> FailureKind:

@@ -9,13 +9,12 @@ from typing import ClassVar
 import gtd
 from gtd_drivers.agents.clients import permissions
 from gtd_drivers.agents.clients.base import CliAgent, ClientRequest, Invocation, OutputReader
-from gtd_drivers.agents.clients.fields import detail, http_failure
+from gtd_drivers.agents.clients.fields import http_failure
 from gtd_drivers.agents.protocol import Activity, Failure, Task
 from gtd_drivers.agents.usage import count
-from gtd_drivers.events import Said, ToolEnded, ToolStarted
+from gtd_drivers.events import Said
 
 _SHELL = "run_shell_command"
-_EDITING_TOOLS = ("write_file", "replace")
 _DENIALS = ("policy_violation", "tool_not_registered")
 # The type of this error is "unknown", and its exit status is that of a passing rate limit.
 _DAILY_QUOTA = "[API Error: You have exhausted your daily quota"
@@ -67,26 +66,19 @@ def _toml(value: str | list[str]) -> str:
 
 
 class _GeminiReader(OutputReader):
-    def __init__(self, request: ClientRequest) -> None:
-        super().__init__(request)
-        self._tools: dict[str, ToolStarted] = {}
+    editors = ("write_file", "replace")
+    shells = (_SHELL,)
 
     def read(self, event: object) -> Iterable[Activity]:
         match event:
             case {"type": "message", "role": "assistant", "content": str(text)}:
                 yield Said(text)
             case {"type": "tool_use", "tool_id": str(use), "tool_name": str(name), **rest}:
-                self._tools[use] = ToolStarted(use, name, detail(rest.get("parameters")))
-                yield self._tools[use]
-            case {"type": "tool_result", "tool_id": str(use), **rest} if use in self._tools:
-                tool = self._tools.pop(use)
-                match rest:
-                    case {"error": {"type": kind}} if kind in _DENIALS:
-                        edit = permissions.writes(tool.detail) if tool.name == _SHELL else tool.name in _EDITING_TOOLS
-                        self.edit_denied |= edit
-                yield ToolEnded(use, tool.name, rest.get("status") != "success")
-            case {"type": "tool_result", "error": {"type": kind}} if kind in _DENIALS:
-                self.edit_denied = True  # Nothing says that it was harmless.
+                yield self.tools.start(use, name, rest.get("parameters"))
+            case {"type": "tool_result", "tool_id": str(use), "error": {"type": kind}} if kind in _DENIALS:
+                yield self.tools.end(use, failed=True, denied=True)
+            case {"type": "tool_result", "tool_id": str(use), **rest}:
+                yield self.tools.end(use, failed=rest.get("status") != "success")
             case {"type": "result", **result}:
                 self._result(result)
 

@@ -1,17 +1,16 @@
 """opencode."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import gtd
 from gtd_drivers.agents.clients import permissions
 from gtd_drivers.agents.clients.base import CliAgent, ClientRequest, Invocation, OutputReader
-from gtd_drivers.agents.clients.fields import detail, http_failure
+from gtd_drivers.agents.clients.fields import http_failure
 from gtd_drivers.agents.protocol import Activity, Failure, Task
 from gtd_drivers.agents.usage import add, count, dollars
-from gtd_drivers.events import Said, ToolEnded, ToolStarted
+from gtd_drivers.events import Said
 
-_EDITING_TOOLS = ("write", "edit", "multiedit", "patch", "apply_patch")
 # A denial is a tool error like any other, in the client's own words.
 _DENIALS = ("The user has specified a rule", "The user rejected permission")
 
@@ -51,6 +50,9 @@ def _rules(task: Task, commands: Sequence[str]) -> dict[str, object]:
 
 
 class _OpencodeReader(OutputReader):
+    editors = ("write", "edit", "multiedit", "patch", "apply_patch")
+    shells = ("bash",)
+
     def read(self, event: object) -> Iterable[Activity]:
         match event:
             case {"sessionID": str(session)}:
@@ -61,20 +63,16 @@ class _OpencodeReader(OutputReader):
             case {"type": "text", "part": {"text": str(text)}}:
                 yield Said(text)
             case {"type": "tool_use", "part": {"callID": str(use), "tool": str(name), "state": dict(state)}}:
-                yield from self._tool(ToolStarted(use, name, detail(state.get("input"))), state)
+                # The client reports a tool only once it has ended.
+                yield self.tools.start(use, name, state.get("input"))
+                denied = str(state.get("error")).startswith(_DENIALS)
+                yield self.tools.end(use, failed=state.get("status") == "error", denied=denied)
             case {"type": "step_finish", "part": dict(step)}:
                 # There is no result event: a turn is over when a step ends because the model has no more to say.
                 self.answered = step.get("reason") == "stop"
                 self.usage = add(self.usage, gtd.Usage(dollars(step.get("cost")), _tokens(step), self.request.model))
             case {"type": "error", **rest}:
                 self.failure = _failure(rest.get("error"))
-
-    def _tool(self, tool: ToolStarted, state: Mapping[str, object]) -> Iterator[Activity]:
-        if str(state.get("error")).startswith(_DENIALS):
-            self.edit_denied |= permissions.writes(tool.detail) if tool.name == "bash" else tool.name in _EDITING_TOOLS
-        # The client reports a tool only once it has ended.
-        yield tool
-        yield ToolEnded(tool.id, tool.name, state.get("status") == "error")
 
 
 def _tokens(step: Mapping[str, object]) -> gtd.Tokens | None:

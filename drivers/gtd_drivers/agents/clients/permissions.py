@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from gtd_drivers.agents.clients.shell import simple_commands
 from gtd_drivers.agents.protocol import Task
 
 LOOKING = ("ls", "head", "tail", "wc")
@@ -26,22 +27,6 @@ for path; do
   echo "not deleted: $path" >&2
   exit 1
 done"""
-_WRITING = re.compile(
-    r"""
-      ^(?: rm | rmdir | mv | cp | mkdir | touch | tee | patch | sed\ -i\S* | git\ (?:rm|mv|apply) ) (?!\S)
-    | ^(?: '[^']*' | "[^"]*" | [^'">] )* >>?+ (?! & | \ ?/dev/ )
-    """,
-    re.VERBOSE,
-)
-_TOKEN = re.compile(
-    r"""
-      \#[^\n]*
-    | (?P<word> (?: '[^']*' | "(?:\\.|[^"\\])*" | \\[^\n] | [<>]& | &> | [^\s;&|()'"\\] )+ )
-    | \\\n
-    | (?P<separator> [;&|()\n] )
-    """,
-    re.VERBOSE | re.DOTALL,
-)
 
 
 class Grant(NamedTuple):
@@ -80,19 +65,3 @@ def removals(task: Task) -> Iterator[tuple[str, str]]:
                 for remover in _REMOVERS:
                     for quote in ("", "'", '"'):
                         yield f"{remover} {quote}{spelling}{quote}", f"{remover} {quote}{spelling}/"
-
-
-def simple_commands(script: str) -> Iterator[str]:
-    """Yield the commands of a list or pipeline as they are written, since clients judge each by itself."""
-    words: list[str] = []
-    for token in _TOKEN.finditer(f"{script}\n\n"):
-        if token["word"]:
-            words.append(token["word"])
-        elif token["separator"] and words:
-            yield " ".join(words)
-            words = []
-
-
-def writes(script: str) -> bool:
-    """Tell whether a shell command is plainly meant to change a file."""
-    return any(_WRITING.search(command) for command in simple_commands(script))
