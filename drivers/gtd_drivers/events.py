@@ -34,6 +34,9 @@ class Outcome(NamedTuple):
     actor: str | None = None
     cost: Decimal | None = None
     turns: int = 0
+    branch: str | None = None
+    tip: str | None = None
+    """The commit that holds the work so far. In the review window, HEAD does not."""
 
     @property
     def outcome(self) -> Reason:
@@ -79,6 +82,7 @@ class RunStart(NamedTuple):
     max_cost: Decimal | None = None
     max_turns: int | None = None
     log: str | None = None
+    test_command: str | None = None
 
 
 class BeatStart(NamedTuple):
@@ -135,6 +139,8 @@ class AgentEnd(NamedTuple):
     tokens: gtd.Tokens | None
     model: str | None
     failure: str | None
+    estimated: bool = False
+    """Whether the cost was worked out from the tokens, as the agent reported none."""
 
 
 class Retry(NamedTuple):
@@ -160,6 +166,8 @@ class Landed(NamedTuple):
     model: str | None = None
     notes: str = ""
     """What the landing's script and hooks had to add."""
+    commit: str | None = None
+    """The tip after the landing."""
 
 
 class Blocked(NamedTuple):

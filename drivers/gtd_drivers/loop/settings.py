@@ -30,6 +30,10 @@ class Settings(NamedTuple):
     script_timeout: float = 1800
     setup: str | None = None
     """The command that prepares a new worktree of a fleet."""
+    notify: str | None = None
+    """The command that is told when a run stops or waits."""
+    model: str | None = None
+    """What stands in for every state's model in this run."""
 
 
 class _Term(NamedTuple):
