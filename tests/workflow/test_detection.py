@@ -7,6 +7,7 @@ import pytest
 from gtd.workflow.detection import DirectoryFiles, detect_formatter, detect_test_command
 
 NPM = '{"scripts": {"test": "vitest"}}'
+VENVS = 'PATH="$PWD/.venv/bin:$PWD/venv/bin:$PATH"'
 IGNORE = {".gitignore": "__pycache__/\n"}
 
 
@@ -28,7 +29,7 @@ def files_of(project, files):
         ({"Makefile": ".PHONY: test\ntest := 1\nunittest:\ntest-all:\n"}, "npm test"),
         ({"pyproject.toml": "[build-system]", "uv.lock": "", **IGNORE}, "uv run pytest"),
         ({"pyproject.toml": "", "uv.lock": "", **IGNORE}, "PYTHONPATH=. uv run pytest"),
-        ({"package.json": "{}", "tests/test_a.py": "", **IGNORE}, "PYTHONPATH=. pytest"),
+        ({"package.json": "{}", "tests/test_a.py": "", **IGNORE}, f"{VENVS} PYTHONPATH=. pytest"),
         ({"setup.py": "", ".gitignore": "*.py[cod]\r\n.venv/\r\n"}, 'PATH="$PWD/.venv/bin:$PATH" PYTHONPATH=. pytest'),
     ],
 )
