@@ -84,14 +84,14 @@ class Tail:
 
     def __init__(self, limit: int = 8192) -> None:
         self._limit = limit
-        self._data = b""
+        self.data = b""
 
     def __call__(self, chunk: bytes) -> None:
-        self._data = (self._data + chunk)[-self._limit :]
+        self.data = (self.data + chunk)[-self._limit :]
 
     @property
     def text(self) -> str:
-        return self._data.decode(errors="replace").strip()
+        return self.data.decode(errors="replace").strip()
 
 
 def tee(*sinks: Sink) -> Sink:

@@ -18,12 +18,27 @@ def child_env(env: Mapping[str, str], worktree: Path, git_dir: Path) -> dict[str
     # A child that sees herdr's variables would take the pane over from us.
     kept = {name: value for name, value in env.items() if name not in GIT_LOCATIONS and not name.startswith("HERDR_")}
     path = _path_to_this_gtd(env.get("PATH", os.defpath), git_dir)
-    return kept | {"PWD": str(worktree), "PATH": path, worktree_marker(git_dir): "1"}
+    markers = worktree_marker(git_dir), repository_marker(_common_dir(git_dir))
+    return kept | {"PWD": str(worktree), "PATH": path} | dict.fromkeys(markers, "1")
 
 
 def worktree_marker(git_dir: Path) -> str:
     """Return the variable by which the children of any driver in this worktree are known."""
-    return f"GTD_WORKTREE_{hashlib.sha256(bytes(git_dir.resolve())).hexdigest()[:16]}"
+    return f"GTD_WORKTREE_{_digest(git_dir)}"
+
+
+def repository_marker(common_dir: Path) -> str:
+    """Return the variable by which the children of any driver in this repository are known."""
+    return f"GTD_REPOSITORY_{_digest(common_dir)}"
+
+
+def _digest(directory: Path) -> str:
+    return hashlib.sha256(bytes(directory.resolve())).hexdigest()[:16]
+
+
+def _common_dir(git_dir: Path) -> Path:
+    pointer = git_dir / "commondir"
+    return git_dir / os.fsdecode(pointer.read_bytes().rstrip(b"\n")) if pointer.exists() else git_dir
 
 
 def _path_to_this_gtd(path: str, git_dir: Path) -> str:
