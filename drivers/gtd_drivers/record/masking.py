@@ -1,61 +1,154 @@
-"""Keeps the values of secrets out of the log, the events and history."""
+"""Keeps the values of secrets out of the feedback, the log, the events and history."""
 
 import json
 import mmap
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
+from tempfile import NamedTemporaryFile
 from typing import Any, TypeVar
+from urllib.parse import unquote
 
 import gtd
+from gtd_drivers.system.git import Git
 
-MASK = b"[secret]"
 T = TypeVar("T")
+
+_GIVEN_NAMES = "GTD_SECRET_NAMES"
+_GIVEN_MASK, _FOUND_MASK = b"[secret]", b"***"
+# A shorter value may stand in a file by chance.
+_UNMISTAKABLE_BYTES = 16
+_URL_BYTES = 512
+_URL_PASSWORD = r"(://[^\s:/\"']{0,200}:)([^\s/\"']{1,300})(?=@)"
+
+_SECRET_NAME = re.compile(
+    r"(SECRET|TOKEN|CREDENTIAL)S?(_|\d|$)|PASS(WORD|WD|PHRASE)|(^|_)(DB)?PASS(_|\d|$)|_(PWD?|PAT|AUTH|SALT)$"
+    r"|(API|ACCESS|PRIVATE|SECRET|SIGNING|ENCRYPTION|MASTER)_?KEY|_KEY$|(?<!GIT_CONFIG)_KEY_?\d+$"
+)
+_ABOUT_A_SECRET = re.compile(
+    r"PUBLIC_\w*KEY|PUBLISHABLE|_(FILE|PATH|DIR|UR[LI]|ENDPOINT|HOST|NAME|USER|TYPE|HEADER|TTL|LENGTH|ALGORITHM)$"
+)
+# Hiding one of these would garble the output, and protect nothing.
+_ORDINARY_VALUE = re.compile(
+    r".{0,3}|\d{1,5}|\$\{?\w+\}?|-----[A-Z ]+-----|(\.\.?|~|/[a-z_.-]+|/Users)/.*|[\w./-]+\.(pem|key|json|p12)"
+    r"|(?i:true|false|none|null|(en|dis)abled|required|default|test(ing)?|local|pass(word)?|secret|token"
+    r"|root|admin|user|example|postgres|mysql|redis)"
+)
+_ENV_FILE = re.compile(r"(^|/)(\.env(rc)?(\.[^/]+)?|[^/]+\.env)$")
+_ASSIGNMENT = re.compile(
+    r"""^[ \t]*(?:export[ \t]+)?([\w.-]+)[ \t]*[=:][ \t]*(?:"((?:\\.|[^"\\])*)"|'([^']*)'|(.*?)(?:[ \t]+#.*)?$)""",
+    re.MULTILINE,
+)
 
 
 class Secrets:
-    """Variables for children whose values nothing else may hold."""
+    """Values that nothing may show: the `variables` that a run was given, and what looks secret around it."""
 
-    def __init__(self, variables: Mapping[str, str]) -> None:
+    def __init__(
+        self, variables: Mapping[str, str], env: Mapping[str, str] | None = None, ignored: Iterable[Path] = ()
+    ) -> None:
+        """Search `env`, and the `.env` files among the `ignored` paths; with no `env`, hide only the `variables`."""
         self.variables = variables
-        # Agents report in JSON, where a value with a quote or an accent is spelled differently.
-        self._names = {
-            os.fsencode(spelling): name
-            for name, value in zip(variables, map(str.strip, variables.values()), strict=True)
-            if value
-            for spelling in (value, json.dumps(value)[1:-1], json.dumps(value, ensure_ascii=False)[1:-1])
-        }
-        self._pattern = re.compile(b"|".join(map(re.escape, sorted(self._names, key=len, reverse=True))))
-        self.longest = max(map(len, self._names), default=0)
+        self._env = env or {}
+        passed_on = {name: self._env.get(name, "") for name in json.loads(self._env.get(_GIVEN_NAMES, "[]"))}
+        self._given = _spellings([*passed_on.items(), *variables.items()])
+        found = _spellings(_secrets_among([*self._env.items(), *_assignments(ignored)]))
+        self._names = found | self._given
+        self._withheld = {value: name for value, name in found.items() if len(value) >= _UNMISTAKABLE_BYTES}
+        self._withheld |= self._given
+        self._hides_urls = env is not None
+        self.longest = max([_URL_BYTES * self._hides_urls, *map(len, self._names)])
+
+    @classmethod
+    def of(cls, git: Git, variables: Mapping[str, str]) -> "Secrets":
+        """Return the secrets of the worktree at whose root `git` runs, and of its environment."""
+        listed = git.names("--no-optional-locks", "status", "--porcelain", "-z", "-unormal", "--ignored=matching")
+        return cls(variables, git.env, [git.directory / entry[3:] for entry in listed if entry.startswith("!! ")])
+
+    @property
+    def for_children(self) -> dict[str, str]:
+        """The variables, and one more by which the suite runner knows them for secrets whatever their names."""
+        return {**self.variables, _GIVEN_NAMES: json.dumps(list(self.variables))} if self.variables else {}
+
+    @property
+    def withholds(self) -> bool:
+        """Whether `withhold` has anything to look for."""
+        return bool(self._withheld)
 
     def mask_bytes(self, data: bytes) -> bytes:
-        return self._pattern.sub(MASK, data) if self._names else data
+        data = self._replace(self._names, data)
+        return re.sub(_URL_PASSWORD.encode(), rb"\1" + _FOUND_MASK, data) if self._hides_urls else data
 
     def mask(self, value: T) -> T:
         """Return a text, an event or any other tuple with the secrets in it masked."""
         masked: Any = value
-        if self.variables and isinstance(value, str):
-            masked = self.mask_bytes(value.encode(errors="backslashreplace")).decode()
-        elif self.variables and isinstance(value, tuple):
+        if self.longest and isinstance(value, str):
+            masked = self.mask_bytes(value.encode(errors="surrogatepass")).decode(errors="surrogatepass")
+        elif self.longest and isinstance(value, tuple):
             masked = getattr(value, "_make", tuple)(map(self.mask, value))
         result: T = masked
         return result
 
-    def withhold(self, root: Path, paths: Iterable[str], steering: Iterable[str]) -> None:
-        """Mask the secrets in pending steering files, where a red suite's output goes; refuse them in any other."""
+    def withhold(self, root: Path, paths: Iterable[str], steering: Iterable[str], start: str | None = None) -> None:
+        """Mask the secrets in pending steering files, and refuse them in any other.
+
+        A value that was only found, not given, passes if it is short or the commit `start` holds it already.
+        """
         folders = [root / name for name in steering]
         for name in paths:
             path = root / name
-            if not (variable := self._held_by(path)):
-                continue
-            if not any(map(path.is_relative_to, folders)):
+            held = [value for value in self._held_by(path) if not self._is_committed(value, root, start)]
+            if held and any(map(path.is_relative_to, folders)):
+                path.write_bytes(self._replace(held, path.read_bytes()))
+            elif held:
                 hint = "Take it out of the file, or have git ignore the file, then run again."
-                raise gtd.Refusal("secret", f"{name} holds the value of the secret {variable}", hint, [name])
-            path.write_bytes(self.mask_bytes(path.read_bytes()))
+                raise gtd.Refusal(
+                    "secret", f"{name} holds the value of the secret {self._names[held[0]]}", hint, [name]
+                )
 
-    def _held_by(self, path: Path) -> str | None:
-        if path.is_symlink() or not path.is_file() or not path.stat().st_size:
-            return None
+    def _replace(self, values: Iterable[bytes], data: bytes) -> bytes:
+        for value in sorted(values, key=len, reverse=True):
+            data = data.replace(value, _GIVEN_MASK if value in self._given else _FOUND_MASK)
+        return data
+
+    def _held_by(self, path: Path) -> list[bytes]:
+        if not self._withheld or path.is_symlink() or not path.is_file() or not path.stat().st_size:
+            return []
         with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
-            return next((name for spelling, name in self._names.items() if content.find(spelling) >= 0), None)
+            return [value for value in self._withheld if content.find(value) >= 0]
+
+    def _is_committed(self, value: bytes, root: Path, commit: str | None) -> bool:
+        if not commit or value in self._given:
+            return False
+        # In a private file, since other users can read a command's arguments.
+        with NamedTemporaryFile(buffering=0) as pattern:
+            pattern.write(value)
+            return bool(Git(root, self._env).find("grep", "-lF", "-f", pattern.name, commit, "--"))
+
+
+def _assignments(paths: Iterable[Path]) -> Iterator[tuple[str, str]]:
+    for path in paths:
+        if _ENV_FILE.search(path.name) and path.is_file() and os.access(path, os.R_OK):
+            for name, double, single, bare in _ASSIGNMENT.findall(path.read_text("utf-8-sig", "surrogateescape")):
+                yield name, double.replace("\\n", "\n").replace('\\"', '"') or single or bare
+
+
+def _secrets_among(variables: Iterable[tuple[str, str]]) -> Iterator[tuple[str, str]]:
+    for name, value in variables:
+        parts = [spelling for _, word in re.findall(_URL_PASSWORD, value) for spelling in (word, unquote(word))]
+        words = re.sub(r"[.-]", "_", name.upper())
+        if _SECRET_NAME.search(words) and not _ABOUT_A_SECRET.search(words):
+            # Line by line, as test runners indent what they quote.
+            parts += value.splitlines()
+        yield from ((name, part) for part in parts if not _ORDINARY_VALUE.fullmatch(part.strip()))
+
+
+def _spellings(variables: Iterable[tuple[str, str]]) -> dict[bytes, str]:
+    # Agents report in JSON, where a value with a quote or an accent is spelled differently.
+    return {
+        os.fsencode(spelling): name
+        for name, padded in variables
+        if (value := padded.strip())
+        for spelling in (value, json.dumps(value)[1:-1], json.dumps(value, ensure_ascii=False)[1:-1])
+    }
