@@ -4,7 +4,7 @@ import math
 import os
 import signal
 import subprocess
-from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from collections.abc import AsyncIterable, AsyncIterator, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
@@ -29,12 +29,12 @@ class CannotStart(gtd.GtdError, OSError):
 
 
 class Child(NamedTuple):
-    """A program to run, with the text that it gets on stdin."""
+    """A program to run, with the text or the stream that it gets on stdin."""
 
     argv: Sequence[str]
     cwd: Path
     env: Mapping[str, str]
-    stdin: str = ""
+    stdin: str | AsyncIterable[bytes] = ""
     spare_daemons: bool = False
     """Whether what it leaves running when it exits by itself may stay, as a signer's agent should after a commit."""
     grace: float = GRACE_SECONDS
@@ -184,7 +184,10 @@ class _Running:
         # A child is free not to read its input.
         with scope, suppress(anyio.BrokenResourceError, anyio.ClosedResourceError, ConnectionError):
             async with stdin:
-                if self._child.stdin:
+                if not isinstance(self._child.stdin, str):
+                    async for chunk in self._child.stdin:
+                        await stdin.send(chunk)
+                elif self._child.stdin:
                     await stdin.send(self._child.stdin.encode(errors="surrogateescape"))
 
     async def _wait(self) -> None:
