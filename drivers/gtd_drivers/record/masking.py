@@ -80,6 +80,16 @@ class Secrets:
         data = self._replace(self._names, data)
         return re.sub(_URL_PASSWORD.encode(), rb"\1" + _FOUND_MASK, data) if self._hides_urls else data
 
+    def unfinished(self, data: bytes) -> int:
+        """Return how many bytes at the end must wait for what follows, as they may be the start of a secret."""
+        end = data[-2 * self.longest :] if self.longest else b""
+        url = self._hides_urls and re.search(rb"(:/?|://[^\s/]{0,%d})\Z" % _URL_BYTES, end)
+        cut = min([url.start() if url else len(end), *(_where_begun(value, end) for value in self._names)])
+        # The wait must not cut a whole secret in two.
+        while straddling := [at for value in self._names if (at := _where_across(value, end, cut)) >= 0]:
+            cut = min(straddling)
+        return len(end) - cut
+
     def mask(self, value: T) -> T:
         """Return a text, an event or any other tuple with the secrets in it masked."""
         masked: Any = value
@@ -90,22 +100,24 @@ class Secrets:
         result: T = masked
         return result
 
-    def withhold(self, root: Path, paths: Iterable[str], steering: Iterable[str], start: str | None = None) -> None:
-        """Mask the secrets in pending steering files, and refuse them in any other.
+    def withhold(self, root: Path, paths: Iterable[str], steering: Iterable[str], start: str | None = None) -> bool:
+        """Mask the secrets in pending steering files, and say whether there were any; refuse them in any other file.
 
         A value that was only found, not given, passes if it is short or the commit `start` holds it already.
         """
-        folders = [root / name for name in steering]
+        folders, rewritten = [root / name for name in steering], False
         for name in paths:
             path = root / name
             held = [value for value in self._held_by(path) if not self._is_committed(value, root, start)]
             if held and any(map(path.is_relative_to, folders)):
                 path.write_bytes(self._replace(held, path.read_bytes()))
+                rewritten = True
             elif held:
                 hint = "Take it out of the file, or have git ignore the file, then run again."
                 raise gtd.Refusal(
                     "secret", f"{name} holds the value of the secret {self._names[held[0]]}", hint, [name]
                 )
+        return rewritten
 
     def _replace(self, values: Iterable[bytes], data: bytes) -> bytes:
         for value in sorted(values, key=len, reverse=True):
@@ -125,6 +137,18 @@ class Secrets:
         with NamedTemporaryFile(buffering=0) as pattern:
             pattern.write(value)
             return bool(Git(root, self._env).find("grep", "-lF", "-f", pattern.name, commit, "--"))
+
+
+def _where_begun(value: bytes, data: bytes) -> int:
+    """Return where the data ends in a part of the value, or else the data's length."""
+    at = data.find(value[:1], max(len(data) - len(value) + 1, 0))
+    while at >= 0 and not value.startswith(data[at:]):
+        at = data.find(value[:1], at + 1)
+    return len(data) if at < 0 else at
+
+
+def _where_across(value: bytes, data: bytes, cut: int) -> int:
+    return data.find(value, max(cut - len(value) + 1, 0), cut + len(value) - 1)
 
 
 def _assignments(paths: Iterable[Path]) -> Iterator[tuple[str, str]]:
