@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from gtd.errors import GtdError
 from gtd.text import quote
+from gtd.workflow.cache.renderings import render_with_jinja
 from gtd.workflow.findings import quoted
 from gtd.workflow.tags import STRING, TAG
 
@@ -37,9 +38,7 @@ def render(source: str, it: Mapping[str, object], *, where: str, partials: Mappi
     try:
         if (text := _fill_plain_tags(source, it)) is not None:
             return text
-        from gtd.workflow import sandbox
-
-        return sandbox.render(source, it, partials or {})
+        return render_with_jinja(source, it, partials or {}, where)
     except GtdError as error:
         GtdError.__init__(error, f"{where}: {error.message}", error.hint)
         raise

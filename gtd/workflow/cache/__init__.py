@@ -1,0 +1,125 @@
+"""Results kept between runs of the `gtd` command, which spares most runs the import of PyYAML and Jinja.
+
+A result is stored with the inputs that it was made from, and used again only while each of them reads the same.
+"""
+
+import os
+import pickle
+import sys
+import zlib
+from collections.abc import Callable, Hashable, Mapping
+from contextlib import suppress
+from contextvars import ContextVar
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+SLOTS = 256
+"""Files for each kind of result. A key overwrites whatever had its slot, so the cache never needs cleaning."""
+MAX_BYTES = 1024 * 1024
+
+T = TypeVar("T")
+
+
+class Inputs:
+    """Reads each input of a result once, and notes what it was."""
+
+    def __init__(self, read: Callable[[Any], object]) -> None:
+        self._read = read
+        self._values: dict[Hashable, object] = {}
+        self.noted: dict[Hashable, str] = {}
+        self.complete = True
+        """Whether the result depends on nothing but what is noted."""
+
+    def __getitem__(self, name: Hashable) -> object:
+        if name not in self._values:
+            self._values[name] = value = self._read(name)
+            self.noted[name] = repr(value)
+            # An object that prints as its address does not say what it holds.
+            self.complete &= " at 0x" not in self.noted[name]
+        return self._values[name]
+
+    def are_as(self, noted: Mapping[Hashable, str]) -> bool:
+        """Compare in the order of reading, so as to read nothing that making the result afresh would not."""
+        try:
+            return all(repr(self[name]) == before for name, before in noted.items())
+        except Exception:  # Making the result afresh meets the same error, and reports it.
+            return False
+
+
+class _Store(NamedTuple):
+    directory: Path
+    installation: str
+
+
+_store: ContextVar[_Store | None] = ContextVar("store", default=None)
+
+
+def enable(env: Mapping[str, str], root: Path) -> None:
+    """Use the user's cache from now on, unless another user, or the repository at `root`, could have filled it."""
+    homes = (env.get("XDG_CACHE_HOME", ""), os.path.join(env.get("HOME", ""), ".cache"))
+    for home in filter(os.path.isabs, homes):
+        directory = Path(os.path.realpath(f"{home}/gtd"))
+        with suppress(OSError):
+            if not directory.is_relative_to(root) and _make_private(directory):
+                _store.set(_Store(directory, _installation()))
+        return
+
+
+def is_enabled() -> bool:
+    return _store.get() is not None
+
+
+def remembered(kind: str, key: object, make: Callable[[Inputs], T], read: Callable[[Any], object] = str) -> T:
+    """Return what `make` returns, which may depend only on `key` and on the inputs that it reads with `read`."""
+    inputs, store = Inputs(read), _store.get()
+    if store is None:
+        return make(inputs)
+    name = repr((__file__, key)).encode()
+    path = store.directory / f"{kind}-{zlib.crc32(name) % SLOTS}"
+    header = store.installation.encode() + name
+    kept: tuple[Mapping[Hashable, str], T] | None = _load(path, header)
+    if kept and inputs.are_as(kept[0]):
+        return kept[1]
+    result = make(inputs)
+    if inputs.complete:
+        _save(path, header, (inputs.noted, result))
+    return result
+
+
+def _make_private(directory: Path) -> bool:
+    # Under sudo, HOME may still be the user's, who could then not use a folder made there.
+    nearest = next(path for path in (directory, *directory.parents) if path.exists())
+    if nearest.stat().st_uid != os.geteuid():
+        return False
+    directory.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return not directory.stat().st_mode & 0o077
+
+
+def _installation() -> str:
+    """Return what changes with the code that makes results, as a version number does not in a checkout."""
+    package = Path(__file__).parents[2]
+    paths = [f"{package}/text.py"]
+    for part in ("workflow", "builtin"):
+        for folder, _, names in os.walk(f"{package}/{part}"):
+            paths += (f"{folder}/{name}" for name in names if "__pycache__" not in folder)
+    return repr((sys.version, [(stat.st_ino, stat.st_ctime_ns) for stat in map(os.stat, paths)]))
+
+
+def _load(path: Path, header: bytes) -> Any:
+    with suppress(OSError):
+        data = path.read_bytes()
+        if data.startswith(header, 4) and data[:4] == _checksum(data[4:]):
+            return pickle.loads(data[4 + len(header) :])
+    return None
+
+
+def _save(path: Path, header: bytes, entry: object) -> None:
+    # In place: what a full disk or a second writer leaves fails the checksum, and no kill leaves a file behind.
+    data = header + pickle.dumps(entry)
+    if len(data) <= MAX_BYTES:
+        with suppress(OSError):
+            path.write_bytes(_checksum(data) + data)
+
+
+def _checksum(data: bytes) -> bytes:
+    return zlib.crc32(data).to_bytes(4)
