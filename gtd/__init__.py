@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from gtd.errors import ConfigError, GtdError, Refusal, RepositoryError, UsageError
 
 if TYPE_CHECKING:
+    from gtd.core.gate import Choice, Gate, GuidePointer, Option, Question, Review, gate_document
     from gtd.core.results import (
         Abandonment,
         Beat,
@@ -19,49 +20,87 @@ if TYPE_CHECKING:
         Status,
         Validation,
     )
-    from gtd.core.values import Change, Tokens, Turn, Usage
+    from gtd.core.rounds import ReviewRound
+    from gtd.core.usage import add_usage
+    from gtd.core.values import Change, Commit, Counts, Evidence, Finding, Note, Package, Run, Tokens, Turn, Usage
     from gtd.core.wording import rows
     from gtd.engine import Engine
-    from gtd.workflow.model import Config, Edge, Setting
+    from gtd.git.local import note_path, transcript_path
+    from gtd.steering import Comment
+    from gtd.workflow.model import Config, Edge, Setting, State
+    from gtd.workflow.variables import parse_vars
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
+
 __all__ = [
+    "COMMANDS",
     "Abandonment",
     "Beat",
     "Change",
     "Chart",
+    "Choice",
+    "Comment",
+    "Commit",
     "Config",
     "ConfigError",
+    "Counts",
     "Edge",
     "Engine",
     "Entry",
+    "Evidence",
+    "Finding",
+    "Gate",
     "GtdError",
+    "GuidePointer",
     "Landing",
     "Log",
+    "Note",
+    "Option",
+    "Package",
     "Position",
+    "Question",
     "Refusal",
     "RepositoryError",
     "Restoration",
+    "Review",
+    "ReviewRound",
+    "Run",
     "Scripts",
     "Session",
     "Setting",
+    "State",
     "Status",
     "Tokens",
     "Turn",
     "Usage",
     "UsageError",
     "Validation",
+    "add_usage",
+    "gate_document",
+    "note_path",
+    "parse_vars",
     "rows",
+    "transcript_path",
 ]
 
+COMMANDS = (
+    *("next", "status", "gate", "land", "log", "validate", "abandon", "restore", "resume"),
+    *("check", "init", "workflow", "visualize", "lsp", "install", "version", "help"),
+)
+
 if not TYPE_CHECKING:
+    # The cheapest to import come first.
+    _HOMES = (
+        *("core.values", "core.usage", "core.wording", "steering", "workflow.model", "git.local", "workflow.variables"),
+        *("core.results", "engine", "core.rounds", "core.gate"),
+    )
 
     def __getattr__(name: str) -> object:
         # On demand, so that a command such as `gtd check` does not pay for the whole engine.
         from importlib import import_module
 
         if name in __all__:
-            for home in ("core.values", "core.wording", "workflow.model", "core.results", "engine"):
+            for home in _HOMES:
                 if value := getattr(import_module(f"gtd.{home}"), name, None):
                     globals()[name] = value
                     return value

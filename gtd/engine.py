@@ -1,23 +1,28 @@
 """The library's front door."""
 
 import os
-from collections.abc import Iterator, Mapping
+import sys
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from gtd.core import describe, entry, landing, log, steps, turns, undo
 from gtd.core.chart import draw
 from gtd.core.plan import CheckFile, Plan
-from gtd.core.rest import Rest
+from gtd.core.rest import Rest, Surroundings
 from gtd.core.results import Abandonment, Beat, Chart, Entry, Landing, Log, Restoration, Scripts, Status, Validation
 from gtd.core.usage import checked
-from gtd.core.values import Usage
-from gtd.errors import Refusal, RepositoryError
+from gtd.core.values import Note, Usage
+from gtd.errors import Refusal, RepositoryError, UsageError
 from gtd.git.repository import Repository, find_directories
 from gtd.loaded import Loaded
 from gtd.shell.script import script, scripts
 from gtd.workflow import variables
 from gtd.workflow.model import HUMAN, Config
+
+if TYPE_CHECKING:
+    from gtd.core.gate import Gate
 
 
 class Engine:
@@ -75,14 +80,35 @@ class Engine:
             check = steps.check_file(rest)
             return Validation(rest.state.name, rest.file, rest.state.mode, _validator(rest, check) if check else "")
 
-    def land(self, usage: Usage | None = None) -> Landing:
-        """Decide what the pending changes come to, recording `usage` on the turn."""
-        usage = checked(usage or Usage())
+    def gate(self) -> "Gate | None":
+        """Return all that a person is asked, if a process waits for one."""
+        from gtd.core.gate import gate
+
         with self._rest() as rest:
-            decision = landing.decide(rest, usage)
-            made = _scripts(rest, landing.plan_landing(rest, decision, usage))
+            return gate(rest)
+
+    def land(
+        self,
+        usage: Usage | None = None,
+        *,
+        heard: Sequence[Note] = (),
+        authored: Collection[str] = (),
+        variables: Mapping[str, str] | None = None,
+    ) -> Landing:
+        """Decide what the pending changes come to, recording `usage` on the turn.
+
+        `heard` are the notes that the agent's prompt held, and `authored` the paths that it alone wrote, which hold no
+        note. `variables` are fixed for the process that this landing starts.
+        """
+        report = landing.Report(checked(usage or Usage()), heard, variables or {})
+        entry.check_vars(self.config().workflow, report.variables)
+        with self._rest(variables or None, authored) as rest:
+            if variables and rest.under_way:
+                raise UsageError("vars can be set only as a process starts")
+            decision = landing.decide(rest, report.usage)
+            made = _scripts(rest, landing.plan_landing(rest, decision, report))
             outcome, target, subject, settled, _ = decision
-            return Landing(outcome, target, subject, usage, settled, made, describe.position(rest))
+            return Landing(outcome, target, subject, report.usage, settled, made, describe.position(rest))
 
     def enter(self, state: str, variables: Mapping[str, str] | None = None) -> Entry:
         """Start a process at `state`, with vars that hold until it ends."""
@@ -115,12 +141,12 @@ class Engine:
             )
 
     @contextmanager
-    def _rest(self, entry_vars: Mapping[str, str] | None = None) -> Iterator[Rest]:
+    def _rest(self, entry_vars: Mapping[str, str] | None = None, authored: Collection[str] = ()) -> Iterator[Rest]:
         with self._repository.reading() as reading:
             loaded = self._load()
             process = loaded.process(reading, reading.head.tip)
             chart = loaded.chart(reading, process, entry_vars)
-            yield Rest(chart, process, reading, loaded.own_files)
+            yield Rest(chart, process, reading, Surroundings(loaded.own_files, sys.executable, authored))
 
     def _load(self) -> Loaded:
         if self._loaded is None or self._loaded.is_outdated():

@@ -12,6 +12,7 @@ Mendable = Literal[
     "code-changed",
     "no-follow-up",
     "empty-message",
+    "invalid-file",
 ]
 RefusalCode = (
     Mendable
@@ -26,6 +27,15 @@ RefusalCode = (
         "bad-review-base",
         "cannot-restore",
         "cannot-resume",
+        "cannot-undo",
+        "cannot-forget",
+        "nested-repository",
+        "no-verdict",
+        "queue-changed",
+        "untracked-at-review",
+        "stale-gate",
+        "not-a-person",
+        "words-and-edits",
     ]
 )
 

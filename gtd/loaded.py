@@ -43,7 +43,7 @@ class Loaded:
     def chart(self, reader: Reader, process: Process, entry_vars: Mapping[str, str] | None) -> Chart:
         """Apply the vars of the process, or those of an entry that is to start one."""
         if entry_vars is None:
-            entry_vars = (process.entry and process.entry.vars) or {}
+            entry_vars = process.vars
         key = (process.base.id, dict(entry_vars))
         if self._chart is None or self._chart[0] != key:
             workflow = self.config.workflow
@@ -61,7 +61,7 @@ class _CommittedFiles(NamedTuple):
     commit: str
 
     def names(self, directory: str) -> Sequence[str]:
-        return self.reader.names(self.commit, directory)
+        return list(self.reader.entries(self.commit, directory))
 
     def read(self, path: str) -> bytes | None:
         return self.reader.committed(self.commit, path)

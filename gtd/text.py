@@ -1,6 +1,7 @@
 """Users' text on its way in from a file, and on its way out to a shell."""
 
 import os
+import re
 import shlex
 from pathlib import Path
 
@@ -39,6 +40,18 @@ def read_text(path: Path) -> str | None:
     """Return the text of a config or steering file, or None if there is no such file."""
     data = read_file(path)
     return None if data is None else decode(data, str(path))
+
+
+def added_lines(text: str, *earlier: str) -> str:
+    """Return the lines of a text that none of its earlier versions has, with the blank lines between them."""
+    known = {line.strip() for version in earlier for line in version.split("\n")} - {""}
+    return "\n".join(line for line in text.split("\n") if line.strip() not in known).strip()
+
+
+def unfenced(text: str) -> str:
+    """Return what is inside a code fence that goes around the whole text, or else the text."""
+    found = re.fullmatch(r"\s*(`{3,}|~{3,})[^`\n]*\n(.*?)\n?[ \t]*\1\s*", text, re.DOTALL)
+    return f"{found[2]}\n" if found else text
 
 
 def quote(text: str) -> str:

@@ -18,8 +18,34 @@ workflow:
     feedbackFile: .gtd/FEEDBACK.md
     specFeedbackFile: .gtd/SPEC_FEEDBACK.md
     commitMsgFile: .gtd/COMMIT_MSG.md
+    replyFile: .gtd/REPLY.md
+    blockedFile: .gtd/BLOCKED.md
+    approvePlan: "false"
+    evidenceSeconds: "600"
+    testFiles: >-
+      **/tests/** **/test/** **/__tests__/** **/test_*.py **/*_test.* **/*.test.* **/*.spec.*
 
   stateDir: <%= it.vars.stateDir %>
+
+  steering:
+    notes: <%= it.vars.todoFile %>
+    requirements: <%= it.vars.requirementsFile %>
+    plan: <%= it.vars.architectureFile %>
+    questions: <%= it.vars.questionsFile %>
+    queue: <%= it.vars.packagesDir %>
+    next: <%= it.vars.nextFile %>
+    satisfied: <%= it.vars.satisfiedFile %>
+    feedback: <%= it.vars.feedbackFile %>
+    gaps: <%= it.vars.specFeedbackFile %>
+    blocked: <%= it.vars.blockedFile %>
+    review: <%= it.vars.reviewFile %>
+    comments: <%= it.vars.reviewRawFile %>
+    reply: <%= it.vars.replyFile %>
+    message: <%= it.vars.commitMsgFile %>
+
+  tests:
+    command: <%= it.vars.testCommand %>
+    files: <%= it.vars.testFiles %>
 
   partials:
     rules: ./partials/rules.md
@@ -56,6 +82,7 @@ workflow:
           actor: check
           label: Setting the sketch aside
           script: ./scripts/unwind.sh
+          sketching: true
           on:
             "A <%= it.vars.feedbackFile %>": unwind-blocked
             "M <%= it.vars.feedbackFile %>": unwind-blocked
@@ -65,6 +92,7 @@ workflow:
           actor: human
           label: The sketch could not be set aside
           message: ./messages/unwind-blocked.md
+          sketching: true
           file: <%= it.vars.feedbackFile %>
           on:
             "* **":

@@ -90,8 +90,9 @@ def root(
     if len(entry) > 1:
         raise UsageError("--entry may be given only once")
     from gtd.cli import commands
+    from gtd.workflow.variables import parse_vars
 
-    return commands.enter(entry[0], _assignments(var or []))
+    return commands.enter(entry[0], parse_vars(var or []))
 
 
 @app.command("next", epilog=_examples("gtd next", "gtd next --json | jq -r .kind"))
@@ -108,6 +109,14 @@ def status(_json: Json = False) -> Output:
     from gtd.cli import commands
 
     return commands.status()
+
+
+@app.command(epilog=_examples("gtd gate", "gtd gate --json | jq .questions"))
+def gate(_json: Json = False) -> Output:
+    """Show what you are asked, if it is your turn."""
+    from gtd.cli import commands
+
+    return commands.gate()
 
 
 @app.command(epilog=_examples("gtd land | bash", "gtd land --cost=0.42 --tokens=9100,640 --model=sonnet | bash"))
@@ -266,14 +275,3 @@ def _help_text(names: list[str]) -> str:
     with redirect_stdout(StringIO()) as text:
         app([*names, "--help"], prog_name="gtd", standalone_mode=False)
     return text.getvalue().rstrip()
-
-
-def _assignments(texts: list[str]) -> dict[str, str]:
-    values: dict[str, str] = {}
-    for name, equals, value in (text.partition("=") for text in texts):
-        if not name or not equals:
-            raise UsageError(f"--var takes NAME=VALUE, not {name + equals + value!r}")
-        if name in values:
-            raise UsageError(f"--var {name} is given twice")
-        values[name] = value
-    return values

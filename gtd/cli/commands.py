@@ -24,6 +24,14 @@ def status() -> Output:
     return Output(plain.status(result), documents.status(result))
 
 
+def gate() -> Output:
+    from gtd.core.gate import gate_document
+
+    if not (result := _engine().gate()):
+        raise UsageError("no process is waiting for you", "`gtd status` says where things stand.")
+    return Output(result.message, gate_document(result))
+
+
 def log() -> Output:
     result = _engine().log()
     return Output(plain.log(result), documents.log(result))

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from decimal import Decimal
 
+from gtd.core import records
 from gtd.core.results import (
     Abandonment,
     Beat,
@@ -74,6 +75,7 @@ def status(result: Status) -> Document:
         retriesLeft=result.retries_left,
         redirect=result.redirect,
         refusal=result.refusal and str(result.refusal),
+        evidence=result.evidence and records.document(result.evidence),
     )
 
 

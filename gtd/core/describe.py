@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from typing import Literal
 
-from gtd.core import hazards, landing, memory, steps
+from gtd.core import hazards, landing, memory, notes, packages, steps, tested
 from gtd.core.plan import CheckFile
 from gtd.core.rendering import render
 from gtd.core.rest import Rest
 from gtd.core.results import Beat, Position, Status
-from gtd.core.routing import Advance, Attempt, is_stalled, retries_left
+from gtd.core.routing import Advance, Attempt, is_stalled, retries_left, route
 from gtd.core.turns import parse_turn
 from gtd.core.values import Usage
 from gtd.errors import Refusal
@@ -19,7 +19,6 @@ from gtd.workflow.patterns import Pattern
 def position(rest: Rest) -> Position:
     """Describe where the process rests."""
     state, process = rest.state, rest.process
-    prompts = {name for name, other in rest.workflow.states.items() if other.kind == "prompt"}
     return Position(
         state=state.name,
         kind=state.kind,
@@ -34,12 +33,18 @@ def position(rest: Rest) -> Position:
         vars=rest.chart.vars,
         state_dir=rest.chart.state_dir,
         turns=process.turns,
-        agent_turns=sum(turn.source in prompts for turn in process.turns[bool(process.entry) :]),
+        agent_turns=process.agent_turns(rest.workflow),
         usage=rest.usage(),
         interrupted=bool(process.above),
         tip=rest.head.tip,
         head=rest.head.id,
         branch=rest.head.branch,
+        base=process.base.id,
+        start=process.start,
+        steering=rest.chart.steering,
+        test_files=rest.chart.test_files,
+        package=packages.current(rest),
+        notes=notes.everything(rest),
     )
 
 
@@ -52,20 +57,29 @@ def beat(rest: Rest, log: str, validator: Callable[[CheckFile], str], *, retry: 
         return Beat("capture", "A script was cut short. Land once to finish tidying up after it.\n", where, log)
     if rest.hidden:
         return Beat("capture", "The sparse checkout hides steering files. Land once to bring them in.\n", where, log)
-    if not retry and is_stalled(rest.workflow, rest.process, landing.way_on(rest), rest.changes):
+    if not retry and is_stalled(rest):
         return Beat("stalled", _stall(rest), where, log)
     content = render(rest, state.content)
     if where.memory:
         check = steps.check_file(rest)
         session = memory.session(where.memory, state, rest.process, rest.workflow)
-        return Beat("prompt", content, where, log, session, check and validator(check), check and check.validate)
+        return Beat(
+            "prompt",
+            content + notes.for_prompt(rest),
+            where,
+            log,
+            session,
+            check and validator(check),
+            check and check.validate,
+        )
     kind: Literal["script", "capture", "message"] = "script" if state.kind == "script" else "message"
-    return Beat("capture" if kind == "message" and rest.changes else kind, content, where, log)
+    answered = kind == "message" and (rest.changes or notes.answer_gate(rest))
+    return Beat("capture" if answered else kind, content, where, log)
 
 
 def status(rest: Rest) -> Status:
     """Foretell the landing."""
-    where, way = position(rest), landing.way_on(rest)
+    where, way = position(rest), route(rest)
     patterns = [(edge.pattern, Pattern.parse(edge.pattern)) for edge in rest.edges]
     fitted = tuple(next((text for text, pattern in patterns if pattern.fits(*change)), None) for change in rest.changes)
     target = refusal = None
@@ -77,7 +91,9 @@ def status(rest: Rest) -> Status:
     edge = way.edge if isinstance(way, Advance) else None
     declared = edge.target if edge else where.state
     redirect = way.target if isinstance(way, Advance | Attempt) and way.target != declared else None
-    return Status(where, fitted, edge, target, redirect, refusal, retries_left(rest.state, rest.process))
+    return Status(
+        where, fitted, edge, target, redirect, refusal, retries_left(rest, rest.state), tested.evidence_at_review(rest)
+    )
 
 
 def stranded(rest: Rest) -> tuple[str, str] | None:
@@ -96,11 +112,8 @@ def stranded(rest: Rest) -> tuple[str, str] | None:
 
 
 def _stall(rest: Rest) -> str:
-    expected = ", ".join(edge.pattern for edge in rest.edges) or "nothing"
+    wanted = f" It was to write {rest.file}." if rest.file else ""
     return (
-        f'Stalled at "{rest.state.name}": its last turn changed nothing, and landing again would only repeat it.\n'
-        f"It expects: {expected}\n"
-        "Make that change yourself and land it, have `gtd-loop --accept` try once more, "
-        "or end the process with `gtd abandon | bash`.\n"
-        "If doing nothing is a fair outcome here, give the state a `C` edge or a `retry` cap.\n"
+        f'Stalled at "{rest.state.name}": its last turn changed nothing, and another would do the same.{wanted}\n'
+        "Make the change yourself, leave the agent a note, or end the process with `gtd abandon | bash`.\n"
     )

@@ -16,11 +16,16 @@ def check_arguments(workflow: Workflow, name: str, variables: Mapping[str, str])
     enterable = [state.name for state in workflow.states.values() if state.kind != "commit"]
     if name not in enterable:
         raise UsageError(f'"{name}" is not an enterable state', "These are:\n  " + "\n  ".join(enterable))
+    check_vars(workflow, variables)
+    return workflow.states[name]
+
+
+def check_vars(workflow: Workflow, variables: Mapping[str, str]) -> None:
+    """Raise unless these vars can be fixed for a process."""
     for variable, value in variables.items():
         if variable not in workflow.vars:
             raise UsageError(f'no var "{variable}" is declared', f"Declared: {', '.join(workflow.vars) or 'none'}")
         require_one_line(f"{variable}={value}", f"the value of {variable}")
-    return workflow.states[name]
 
 
 def plan_entry(rest: Rest, state: State, variables: Mapping[str, str]) -> Plan:
@@ -34,7 +39,7 @@ def plan_entry(rest: Rest, state: State, variables: Mapping[str, str]) -> Plan:
         )
     hazards.require_no_secret(rest, rest.changes)
     base = _review_base(rest, state)
-    trailers = [(turns.VAR, f"{name}={value}") for name, value in variables.items()]
+    trailers = list(turns.var_trailers(variables))
     subject = turns.subject(HUMAN, state.name, state.name)
     message = turns.message(subject, [(turns.REVIEW_BASE, base), *trailers] if base else trailers)
     commit = steps.commit_all(rest, subject, message, pre_commit=bool(rest.code(rest.changes, rest.sketch_file)))

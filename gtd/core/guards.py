@@ -3,21 +3,63 @@
 from collections.abc import Callable
 
 from gtd import steering
+from gtd.core import packages
+from gtd.core.rendering import holds
 from gtd.core.rest import Rest
-from gtd.core.rounds import Round, has_comment, last_round
+from gtd.core.rounds import has_words, last_round, pending_round
 from gtd.core.wording import restore_command, rows
 from gtd.errors import Refusal
 from gtd.workflow.model import Flag
-from gtd.workflow.patterns import Pattern
+from gtd.workflow.patterns import Pattern, lies_in
 
 NOTHING_ACTIONABLE = "NOTHING ACTIONABLE"
 
 
 def enforce(rest: Rest) -> None:
     """Raise the refusal of the first guard that the pending changes break."""
+    if rest.state.kind == "prompt":
+        _queue_intact(rest)
     for flag, guard in _GUARDS.items():
         if flag in rest.state.flags:
-            guard(rest)
+            try:
+                guard(rest)
+            except Refusal:
+                # Asked last, since a condition needs Jinja and most landings break no guard.
+                if flag not in rest.state.guard_conditions or holds(rest, rest.state.guard_conditions[flag]):
+                    raise
+    if rest.state.kind == "prompt":
+        _other_files_valid(rest)
+
+
+def _queue_intact(rest: Rest) -> None:
+    folder = rest.chart.roles.get("queue", "")
+    deleted = [path for status, path in rest.changes if status == "D" and lies_in([folder], path)]
+    if (
+        deleted
+        and (package := packages.current(rest))
+        and (others := [path for path in deleted if path != package.path])
+    ):
+        raise Refusal(
+            "queue-changed",
+            f"packages that have not been built were deleted:{rows(others)}",
+            f"Put them back with:\n  {restore_command(rest.head.tip, others, rest.head.tip)}",
+            others,
+        )
+
+
+def _other_files_valid(rest: Rest) -> None:
+    """Hold a turn that does a later state's work to the format that that state would have checked."""
+    states, declared = rest.workflow.states, set(rest.chart.roles.values()) - {rest.file}
+    modes = {
+        path: mode for state, path in rest.chart.files.items() if path in declared and (mode := states[state].mode)
+    }
+    for path, mode in modes.items():
+        if (
+            rest.writes(path)
+            and rest.workflow.modes[mode].builtin
+            and (found := _findings(path, mode, rest.read(path)))
+        ):
+            raise Refusal("invalid-file", f"{path} does not pass its check:{rows(found)}", "Mend these findings.")
 
 
 def _sign_off(rest: Rest) -> None:
@@ -31,16 +73,25 @@ def _sign_off(rest: Rest) -> None:
             "then tick every box to sign off, or write a comment.",
             [file],
         )
-    if has_comment(rest, Round(rest.head.tip, file, rest.changes), rest.read):
+    edited = rest.code(rest.changes, file)
+    if has_words(rest, pending_round(rest)) or not rest.snapshot.worktree.untracked.issuperset(edited):
         return
     from gtd.steering.review import unticked
 
     text = rest.read(file) or ""
-    if pointers := unticked(text):
+    pointers = unticked(text)
+    if edited and not pointers:
+        raise Refusal(
+            "untracked-at-review",
+            f"every box is ticked, but there are new files that may or may not be a comment:{rows(edited)}",
+            "To sign off, move them away or have git ignore them. To send them to the agent, `git add` them.",
+            edited,
+        )
+    if pointers and not edited:
         found = [f"{file}:{pointer.line}: {pointer.path}" for pointer in pointers]
         raise Refusal(
             "unfinished-review",
-            f"the review has no comment, and boxes that are not ticked:{rows(found + _findings(rest, text))}",
+            f"the review has no comment, and boxes that are not ticked:{rows(found + _findings(file, 'review', text))}",
             "Tick every box to sign off, or write a comment to ask for a change.",
             [file],
         )
@@ -60,15 +111,15 @@ def _answers(rest: Rest) -> None:
         ]
         raise Refusal(
             "unanswered-questions",
-            f"open questions have no answer:{rows(found + _findings(rest, text))}",
+            f"open questions have no answer:{rows(found + _findings(file, 'qa', text))}",
             "Tick exactly one option under each. To give your own, write it in place of `_your answer_`.",
             [file],
         )
 
 
-def _findings(rest: Rest, text: str) -> list[str]:
+def _findings(file: str, mode: str, text: str | None) -> list[str]:
     # A mistyped box is the usual reason why an answer or a tick does not count.
-    return [f"{rest.file}:{line}: {message}" for line, message in steering.check(rest.state.mode or "", text)]
+    return [f"{file}:{line}: {message}" for line, message in steering.check(mode, text or "")]
 
 
 def _progress(rest: Rest) -> None:
@@ -95,7 +146,7 @@ def _reverted(rest: Rest) -> None:
     if not (edited := set(rest.code(review.changes, rest.file)) - {review.file, *settings}):
         return
     if paths := [path for _, path in rest.reader.differences(review.before) if path in edited]:
-        spared = filter(None, (rest.chart.state_dir, rest.file, review.file, *sorted(settings)))
+        spared = filter(None, (*rest.chart.steering, rest.file, review.file, *sorted(settings)))
         raise Refusal(
             "not-reverted",
             f"the review's edits are still in the tree:{rows(paths)}",

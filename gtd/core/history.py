@@ -1,5 +1,6 @@
 """Finding the process in the commits below a tip."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from gtd.core.snapshot import Reader
@@ -35,6 +36,15 @@ class Process(NamedTuple):
     def start(self) -> str:
         """The commit from which the process's whole change is reviewed."""
         return (self.entry and self.entry.review_base) or self.base.id
+
+    @property
+    def vars(self) -> Mapping[str, str]:
+        """The vars that were fixed for this process as it started."""
+        return (self.turns and self.turns[0].vars) or {}
+
+    def agent_turns(self, workflow: Workflow) -> int:
+        sources = (workflow.states.get(turn.source) for turn in self.turns[bool(self.entry) :])
+        return sum(source is not None and source.kind == "prompt" for source in sources)
 
     def run(self, scope: str) -> tuple[Turn, ...]:
         """Return the unbroken run of latest turns that led into a machine or its children."""

@@ -1,18 +1,20 @@
 """What landing does now: one decision, which `status` foretells and `land` plans."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple, assert_never
 
-from gtd.core import guards, hazards, plan, squash, steps, turns
+from gtd.core import guards, hazards, notes, plan, squash, steps, tested, turns
+from gtd.core.corrections import corrections
 from gtd.core.plan import Move, Plan, Step
 from gtd.core.rest import Rest
-from gtd.core.routing import Advance, Attempt, Route, Unmatched, Wait, route
+from gtd.core.routing import Advance, Attempt, Unmatched, Wait, route
 from gtd.core.snapshot import HISTORY
 from gtd.core.squash import Squash
-from gtd.core.values import Usage
+from gtd.core.values import Note, Usage
 from gtd.core.wording import rows
 from gtd.errors import Refusal
 from gtd.workflow.model import HUMAN
+from gtd.workflow.patterns import CLEAN
 
 
 class Decision(NamedTuple):
@@ -25,9 +27,13 @@ class Decision(NamedTuple):
     squash: Squash | None = None
 
 
-def way_on(rest: Rest) -> Route:
-    """Route the pending changes from where the process rests."""
-    return route(rest.workflow, rest.process, rest.edges, rest.changes)
+class Report(NamedTuple):
+    """What a driver knows of a turn, beyond what the tree shows."""
+
+    usage: Usage = Usage()
+    heard: Sequence[Note] = ()
+    """The notes that the agent's prompt held."""
+    variables: Mapping[str, str] = {}
 
 
 def decide(rest: Rest, usage: Usage) -> Decision:
@@ -39,7 +45,8 @@ def decide(rest: Rest, usage: Usage) -> Decision:
         return Decision("nothing", state.name, settled=bool(rest.changes) and not rest.under_way)
     if rest.hidden:
         return Decision("nothing", state.name)
-    match way := way_on(rest):
+    tested.require_verdict(rest)
+    match way := route(rest):
         case Wait(settled):
             return Decision("nothing", state.name, settled=settled)
         case Unmatched():
@@ -51,24 +58,38 @@ def decide(rest: Rest, usage: Usage) -> Decision:
             assert_never(way)
 
 
-def plan_landing(rest: Rest, decision: Decision, usage: Usage) -> Plan:
+def plan_landing(rest: Rest, decision: Decision, report: Report) -> Plan:
     """Return the steps that carry a decision out."""
     if decision.outcome == "nothing":
         return _plan_nothing(rest)
-    required = list(steps.prepare(rest))
-    checks = tuple(steps.check_file_now(rest)) if decision.outcome != "attempt" else ()
+    prepare = tuple(steps.prepare(rest))
+    corrected = tuple(corrections(rest, rest.workflow.states[decision.target])) if decision.outcome == "turn" else ()
+    checks = tuple(steps.check_file_now(rest, corrected)) if decision.outcome != "attempt" else ()
     if finale := decision.squash:
         unedited = squash.expect_sources(rest, finale)
-        return Plan((*required, *unedited, *checks, *squash.squash_steps(rest, finale, usage)))
-    required += checks
+        return Plan((*prepare, *unedited, *checks, *squash.squash_steps(rest, finale, report.usage)))
     if decision.subject is None:
-        return Plan((*required, *_rewind(rest)))
-    by_hand = rest.state.kind != "script" and bool(rest.code(rest.changes, rest.file))
-    message = turns.message(decision.subject, turns.usage_trailers(usage))
-    formats = any(check.format for check in checks)
-    required += steps.commit_all(rest, decision.subject, message, pre_commit=by_hand, formats=formats)
-    required.append(plan.Say(decision.subject, rows(rest.changes)))
-    return Plan(tuple(required), steps.window_after(rest, decision.target, decision.subject, rest.review_base))
+        return Plan((*prepare, *checks, *_rewind(rest)))
+    commit = steps.commit_all(
+        rest,
+        decision.subject,
+        turns.message(decision.subject, _trailers(rest, report)),
+        pre_commit=rest.state.kind != "script" and bool(rest.code(rest.changes, rest.file)),
+        rewritten=bool(corrected) or any(check.format for check in checks),
+    )
+    recorded = plan.ClearInbox(tuple(note.id for note in rest.inbox if rest.under_way))
+    return Plan(
+        (*prepare, *corrected, *checks, *commit, recorded, plan.Say(decision.subject, rows(rest.pending))),
+        steps.window_after(rest, decision.target, decision.subject, rest.review_base),
+    )
+
+
+def _trailers(rest: Rest, report: Report) -> Iterator[turns.Trailer]:
+    yield from turns.var_trailers(report.variables)
+    yield from turns.usage_trailers(report.usage)
+    yield from turns.run_trailers(*tested.established(rest))
+    heard = {note.id for note in report.heard if "ignoresNotes" not in rest.state.flags}
+    yield from turns.note_trailers(note._replace(heard=note.id in heard) for note in notes.unrecorded(rest))
 
 
 def _decide_move(rest: Rest, way: Advance | Attempt, usage: Usage) -> Decision:
@@ -81,7 +102,7 @@ def _decide_move(rest: Rest, way: Advance | Attempt, usage: Usage) -> Decision:
         guards.enforce(rest)
     if finale:
         return Decision("squash", initial, finale.subject, bool(finale.staying), finale)
-    untouched = not rest.changes and rest.process.tip.tree == rest.process.base.tree
+    untouched = not rest.pending and rest.process.tip.tree == rest.process.base.tree
     if target.name == initial and untouched and (edge or rest.under_way):
         return Decision("rewind" if rest.under_way else "nothing", initial, settled=True)
     subject = turns.subject(state.actor or HUMAN, state.name, target.name)
@@ -89,13 +110,13 @@ def _decide_move(rest: Rest, way: Advance | Attempt, usage: Usage) -> Decision:
 
 
 def _unmatched(rest: Rest) -> Refusal:
-    expected = rows([edge.pattern for edge in rest.edges]) or " nothing"
+    expected = rows(["no change" if edge.pattern == CLEAN else edge.pattern for edge in rest.edges]) or " nothing"
     hint = "Make a change that it expects, or undo these. `gtd next` says what is asked."
     if rest.state.kind == "script":
-        hint = "If the script left these behind, as test runners do, add them to .gitignore. Otherwise undo them."
+        hint = "If the script left these behind, as test runners do, add them to .gitignore. Otherwise move them away."
     return Refusal(
         "unmatched-changes",
-        f'no pattern of "{rest.state.name}" matches the pending changes:{rows(rest.changes)}\nIt expects:{expected}',
+        f'"{rest.state.name}" does not expect these changes:{rows(rest.changes)}\nIt expects:{expected}',
         hint,
         [path for _, path in rest.changes],
     )

@@ -75,6 +75,20 @@ class Reveal(NamedTuple):
     directory: str
 
 
+class WriteFile(NamedTuple):
+    """Give a steering file this text, provided that it still holds `expected`, or is absent if that is None."""
+
+    path: str
+    text: str
+    expected: bytes | None
+
+
+class ClearInbox(NamedTuple):
+    """Delete the notes that a commit or a file holds by now."""
+
+    ids: tuple[str, ...]
+
+
 class CheckFile(NamedTuple):
     """Format and validate a steering file, if it exists."""
 
@@ -180,6 +194,8 @@ Step = (
     | CloseWindow
     | OpenWindow
     | Reveal
+    | WriteFile
+    | ClearInbox
     | CheckFile
     | StageAll
     | BuildTree

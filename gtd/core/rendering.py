@@ -5,11 +5,13 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from functools import partial
 
+from gtd.core import notes, packages, tested
 from gtd.core.rest import Rest
 from gtd.core.rounds import last_round_has_comment
 from gtd.core.usage import format_cost, total_cost
-from gtd.core.values import Usage
+from gtd.core.values import Evidence, Usage
 from gtd.errors import RepositoryError
+from gtd.text import quote
 from gtd.workflow import templates
 from gtd.workflow.model import Edge, State
 
@@ -19,6 +21,11 @@ def render(rest: Rest, source: str, state: State | None = None, **overrides: obj
     state = state or rest.state
     names = _Names(_names(rest, state), overrides)
     return templates.render(source, names, where=f'state "{state.name}"', partials=rest.workflow.partials)
+
+
+def holds(rest: Rest, condition: str) -> bool:
+    """Evaluate a condition, which sees what the resting state's templates see."""
+    return templates.holds(condition, _Names(_names(rest, rest.state), {}), where=f'the condition "{condition}"')
 
 
 def cost_names(usage: Sequence[Usage]) -> dict[str, object]:
@@ -53,6 +60,26 @@ def _names(rest: Rest, state: State) -> dict[str, Callable[[], object]]:
         "read": lambda: partial(_read, rest),
         "exists": lambda: partial(_exists, rest),
         "openQuestions": lambda: partial(_open_questions, rest),
+        "showCommands": lambda: True,
+        "steering": lambda: chart.steering,
+        "pendingCode": lambda: rest.code(rest.changes, None),
+        "changed": lambda: lambda path: rest.writes(posixpath.normpath(path)),
+        "written": lambda: partial(_written, rest),
+        "justWrote": lambda: partial(_just_wrote, rest),
+        "lastVisit": lambda: _last_visit(rest, state),
+        "queue": lambda: packages.queue(rest),
+        "package": lambda: packages.current(rest),
+        "packagesIn": lambda: partial(_packages_in, rest),
+        "emptyGuide": lambda: _empty_guide(rest),
+        "hasUnheardNote": lambda: bool(notes.unheard(rest)),
+        "checks": lambda: f"{quote(rest.python)} -P -m gtd_drivers.checks",
+        "command": lambda: render(rest, state.command, state, command="") if state.command else "",
+        "hasRun": lambda: any(turn.run for turn in process.turns),
+        "tested": lambda: tested.is_tested(rest),
+        "redAtStart": lambda: bool(rest.receipt and rest.receipt.red_at_start),
+        "hasEvidence": lambda: tested.has_evidence(rest),
+        "evidence": lambda: _evidence_names(tested.evidence(rest)),
+        "removedTests": lambda: tested.removed_tests(rest),
     }
 
 
@@ -63,7 +90,45 @@ def _read(rest: Rest, path: str) -> str:
 
 
 def _exists(rest: Rest, path: str) -> bool:
-    return rest.read(posixpath.normpath(path)) is not None
+    return rest.exists(posixpath.normpath(path))
+
+
+def _written(rest: Rest, path: str) -> bool:
+    path, turns = posixpath.normpath(path), rest.process.turns
+    text = rest.read(path) or ""
+    return bool(text.strip() and turns) and text != rest.read_committed(turns[0].commit.id, path)
+
+
+def _just_wrote(rest: Rest, state: str, path: str) -> bool:
+    path = posixpath.normpath(path)
+    if rest.state.kind != "script":
+        return rest.state.name == state and rest.writes(path)
+    last = next((turn for turn in reversed(rest.process.turns) if rest.kind_of(turn.source) != "script"), None)
+    if not last or last.source != state or last is rest.process.entry or not rest.exists(path):
+        return False
+    return any(change.path == path for change in rest.diff(last.commit.parents[0], last.commit.id))
+
+
+def _last_visit(rest: Rest, state: State) -> str:
+    return next(
+        (turn.commit.id for turn in reversed(rest.process.turns) if turn.source == state.name != turn.target), ""
+    )
+
+
+def _packages_in(rest: Rest, path: str) -> Sequence[object]:
+    from gtd.steering import plan
+
+    return plan.packages(rest.read(posixpath.normpath(path)) or "")
+
+
+def _empty_guide(rest: Rest) -> str:
+    from gtd.steering import guide
+
+    return guide.empty(rest.head.tip, rest.review_base)
+
+
+def _evidence_names(evidence: Evidence) -> dict[str, object]:
+    return {**evidence._asdict(), "summary": evidence.summary}
 
 
 def _open_questions(rest: Rest, path: str) -> list[str]:

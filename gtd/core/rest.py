@@ -1,29 +1,42 @@
 """A workflow at rest in a repository: the one value that every decision starts from."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cached_property
+from typing import NamedTuple
 
+from gtd.core import records
 from gtd.core.chart import render_setting
 from gtd.core.history import Process
 from gtd.core.results import Chart
 from gtd.core.snapshot import Reader, Snapshot
 from gtd.core.usage import by_model
-from gtd.core.values import Change, Turn, Usage
+from gtd.core.values import Change, Note, Turn, Usage
 from gtd.errors import Refusal
-from gtd.text import decode
-from gtd.workflow.model import Edge, State
+from gtd.text import added_lines, decode
+from gtd.workflow.model import Edge, Flag, Kind, State
+from gtd.workflow.patterns import lies_in
+
+
+class Surroundings(NamedTuple):
+    """What a decision needs to know and the repository does not say."""
+
+    config_files: Sequence[str]
+    python: str
+    """The interpreter with which scripts start the suite runner."""
+    authored: Collection[str] = ()
+    """The paths that the agent alone has written in this turn."""
 
 
 class Rest:
-    """Where a process rests, with what follows from that worked out on first use."""
+    """Where a process rests. It asks `reader` only for what a decision needs, and keeps what follows from that."""
 
-    def __init__(self, chart: Chart, process: Process, reader: Reader, config_files: Sequence[str]) -> None:
+    def __init__(self, chart: Chart, process: Process, reader: Reader, surroundings: Surroundings) -> None:
         self.chart = chart
         self.workflow = chart.workflow
         self.process = process
         self.head = reader.head
         self.reader = reader
-        self.config_files = config_files
+        self.config_files, self.python, self._authored = surroundings
 
     @cached_property
     def snapshot(self) -> Snapshot:
@@ -31,8 +44,38 @@ class Rest:
         return self.reader.snapshot()
 
     @property
-    def changes(self) -> tuple[Change, ...]:
+    def pending(self) -> tuple[Change, ...]:
+        """All that a landing would commit."""
         return self.snapshot.worktree.changes
+
+    @cached_property
+    def changes(self) -> tuple[Change, ...]:
+        """The pending changes that choose an edge, which a note does only at a review."""
+        if not self.written_note or "reviewWindow" in self.state.flags:
+            return self.pending
+        return tuple(change for change in self.pending if change.path != self.chart.roles["notes"])
+
+    @cached_property
+    def written_note(self) -> str:
+        """The text that was added to the notes file in the middle of the process."""
+        path = self.chart.roles.get("notes")
+        if not (path and self.under_way and self.writes(path)):
+            return ""
+        if "sketching" in self.state.flags or path in self._authored:
+            return ""
+        # The base counts too, since a script puts a file that the project tracks back as it was there.
+        known = (self.read_committed(commit, path) or "" for commit in (self.head.tip, self.process.base.id))
+        return added_lines(self.read(path) or "", *known)
+
+    @cached_property
+    def inbox(self) -> Sequence[Note]:
+        return self.reader.inbox()
+
+    @cached_property
+    def receipt(self) -> records.Receipt | None:
+        """What the suite runner has reported from this very rest."""
+        found = records.receipt(records.load(self.reader.receipt() or b"")) if self.state.kind == "script" else None
+        return found if found and found.tip == self.head.tip else None
 
     @cached_property
     def hidden(self) -> tuple[str, ...]:
@@ -68,10 +111,13 @@ class Rest:
         return self.chart.files.get(self.workflow.initial)
 
     @cached_property
+    def review_turns(self) -> tuple[Turn, ...]:
+        """The turns into a `reviewBase` state, oldest first."""
+        return tuple(turn for turn in self.process.turns if self.has_flag(turn.target, "reviewBase"))
+
+    @property
     def review_turn(self) -> Turn | None:
-        """The newest turn into a `reviewBase` state."""
-        anchors = {name for name, state in self.workflow.states.items() if "reviewBase" in state.flags}
-        return next((turn for turn in reversed(self.process.turns) if turn.target in anchors), None)
+        return self.review_turns[-1] if self.review_turns else None
 
     @property
     def review_base(self) -> str:
@@ -80,19 +126,38 @@ class Rest:
     def diff(self, before: str, after: str) -> tuple[Change, ...]:
         return () if before == after else self.reader.diffs([(before, after)])[0]
 
+    def has_flag(self, state: str, flag: Flag) -> bool:
+        """Whether a state that history names has a flag; the workflow may have lost the state since."""
+        return state in self.workflow.states and flag in self.workflow.states[state].flags
+
+    def kind_of(self, state: str) -> Kind | None:
+        return self.workflow.states[state].kind if state in self.workflow.states else None
+
     def in_state_dir(self, path: str) -> bool:
         return path.startswith(f"{self.chart.state_dir}/")
 
+    def is_steering(self, path: str) -> bool:
+        return lies_in(self.chart.steering, path)
+
     def code(self, changes: Sequence[Change], file: str | None) -> list[str]:
-        """Return the changed paths that are neither gtd's plumbing nor the given steering file."""
-        return [path for _, path in changes if path != file and not self.in_state_dir(path)]
+        """Return the changed paths that are neither declared to steer nor the given steering file."""
+        return [path for _, path in changes if path != file and not self.is_steering(path)]
 
     def plumbing(self, changes: Sequence[Change]) -> tuple[str, ...]:
-        """Return the paths that these changes add under the state directory, which do not outlive a process."""
-        return tuple(path for status, path in changes if status == "A" and self.in_state_dir(path))
+        """Return the steering files that these changes add, which do not outlive a process."""
+        return tuple(path for status, path in changes if status == "A" and self.is_steering(path))
 
     def deletes(self, path: str | None) -> bool:
-        return ("D", path) in self.changes
+        return ("D", path) in self.pending
+
+    def writes(self, path: str | None) -> bool:
+        return ("A", path) in self.pending or ("M", path) in self.pending
+
+    def exists(self, path: str) -> bool:
+        """Whether a landing would record a file there, whatever it holds."""
+        if self.reader.is_link(path) or self.reader.file(path) is not None:
+            return True
+        return not self.deletes(path) and self.reader.committed(self.head.tip, path) is not None
 
     def read(self, path: str) -> str | None:
         """Return a file's text as a landing would record it."""

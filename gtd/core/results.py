@@ -5,9 +5,10 @@ from decimal import Decimal
 from typing import Literal, NamedTuple
 
 from gtd.core.usage import total_cost
-from gtd.core.values import Change, Turn, Usage
+from gtd.core.values import Change, Evidence, Note, Package, Turn, Usage
 from gtd.errors import Refusal
 from gtd.workflow.model import Edge, Kind, Workflow
+from gtd.workflow.patterns import fits_any, lies_in
 
 
 class Position(NamedTuple):
@@ -38,6 +39,23 @@ class Position(NamedTuple):
     """Where HEAD is: the tip, unless the review window is open."""
     branch: str | None
     """The full name of the ref that a landing moves; None if that is a detached HEAD."""
+    base: str
+    """The commit below the first turn."""
+    start: str
+    """The commit from which the process's whole change is reviewed."""
+    steering: tuple[str, ...]
+    """The files and folders that are gtd's own, and no code."""
+    test_files: tuple[str, ...]
+    """Globs for the tests, and for what decides which of them run."""
+    package: Package | None
+    notes: tuple[Note, ...]
+    """All that a person has said in the middle of this process, oldest first."""
+
+    def is_steering(self, path: str) -> bool:
+        return lies_in(self.steering, path)
+
+    def is_test(self, path: str) -> bool:
+        return fits_any(self.test_files, path)
 
     @property
     def cost(self) -> Decimal | None:
@@ -77,9 +95,11 @@ class Status(NamedTuple):
     target: str | None
     """Where a landing would lead once caps apply; None if it is refused or has nothing to do."""
     redirect: str | None
-    """The state that a used-up retry cap leads to, in place of the declared one."""
+    """The state that a used-up retry cap or a shortcut leads to, in place of the declared one."""
     refusal: Refusal | None
     retries_left: int | None
+    evidence: Evidence | None = None
+    """What gtd has established about the tests, at a review."""
 
 
 class Scripts(NamedTuple):
@@ -153,6 +173,7 @@ class Log(NamedTuple):
     turns: tuple[LoggedTurn, ...]
     usage: tuple[Usage, ...]
     """Totals by model, dearest first; for a squashed process they include the landing that squashed it."""
+    agent_turns: int = 0
 
     @property
     def cost(self) -> Decimal | None:
@@ -168,3 +189,9 @@ class Chart(NamedTuple):
     state_dir: str
     files: Mapping[str, str]
     edges: Mapping[str, tuple[Edge, ...]]
+    roles: Mapping[str, str]
+    """The path of each steering file or folder that the workflow declares, by its role."""
+    steering: tuple[str, ...]
+    """`state_dir`, and those of the declared paths that lie outside it."""
+    test_command: str | None
+    test_files: tuple[str, ...]

@@ -1,50 +1,107 @@
-"""A round of review: what the person changed, and whether that asks for anything."""
+"""A round of review: what the person changed, and what that asks for."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
+from gtd.core import notes
 from gtd.core.rest import Rest
-from gtd.core.values import Change
+from gtd.core.values import Change, Note, Turn
+from gtd.steering import Comment
 
 
 class Round(NamedTuple):
-    """What a person did in a review: `before` is the commit that they looked at."""
+    """What a person did in a review: `before` is the commit that they looked at, and `after` records their verdict."""
 
     before: str
+    after: str | None
+    """None while the verdict is pending."""
     file: str | None
     changes: tuple[Change, ...]
 
 
+class ReviewRound(NamedTuple):
+    """The comments that a commit records, and the agent's replies to them in Markdown."""
+
+    commit: str
+    comments: tuple[Comment, ...]
+    replies: str
+
+
+def pending_round(rest: Rest) -> Round:
+    return Round(rest.head.tip, None, rest.file, rest.changes)
+
+
+def round_of(rest: Rest, turn: Turn) -> Round:
+    before, after, files = turn.commit.parents[0], turn.commit.id, rest.chart.files
+    return Round(before, after, files.get(turn.source) or files.get(turn.target), rest.diff(before, after))
+
+
 def last_round(rest: Rest) -> Round | None:
     """Return the round that the newest `reviewBase` turn records."""
-    if not (turn := rest.review_turn):
-        return None
-    before, files = turn.commit.parents[0], rest.chart.files
-    return Round(before, files.get(turn.source) or files.get(turn.target), rest.diff(before, turn.commit.id))
+    return rest.review_turn and round_of(rest, rest.review_turn)
 
 
-def has_comment(rest: Rest, review: Round, read: Callable[[str], str | None]) -> bool:
-    """Whether a reviewer asked for anything, given how to read the files as they left them."""
+def guide_texts(rest: Rest, review: Round) -> tuple[str, str]:
+    """Return the guide as it was shown and as the person left it; deleting it changes no word of it."""
+    if review.file is None:
+        return "", ""
+    shown, left = rest.read_committed(review.before, review.file) or "", _reader(rest, review)(review.file)
+    return shown, shown if left is None else left
+
+
+def has_words(rest: Rest, review: Round) -> bool:
+    """Whether a reviewer wrote anything, in the guide or in a note."""
     paths = {path for _, path in review.changes}
-    if rest.code(review.changes, review.file) or rest.sketch_file in paths - {review.file}:
+    if rest.sketch_file in paths - {review.file} or notes.unheard(rest):
         return True
-    if review.file is None or review.file not in paths or (after := read(review.file)) is None:
+    if review.file not in paths:
         return False
     from gtd.steering.review import reworded
 
-    return reworded(rest.read_committed(review.before, review.file) or "", after)
+    return reworded(*guide_texts(rest, review))
+
+
+def has_comment(rest: Rest, review: Round) -> bool:
+    """Whether a reviewer asked for anything."""
+    return bool(rest.code(review.changes, review.file)) or has_words(rest, review)
 
 
 def last_round_has_comment(rest: Rest) -> bool:
     """Whether the round that has landed was anything but a sign-off."""
     if not (turn := rest.review_turn) or not (review := last_round(rest)):
         return False
-    if has_comment(rest, review, lambda path: rest.read_committed(turn.commit.id, path)):
+    if has_comment(rest, review):
         return True
     gate = rest.workflow.states.get(turn.source)
-    if not gate or not review.file or "reviewWindow" not in gate.flags or gate.mode != "review":
+    if not gate or not review.file or not gate.is_review:
         return False
     from gtd.steering.review import unticked
 
     # The gate let unticked boxes pass for the sake of a comment, even if a hook then took that back.
     return bool(unticked(rest.read_committed(turn.commit.id, review.file) or ""))
+
+
+def comments(rest: Rest, review: Round, said: Sequence[Note]) -> Iterator[Comment]:
+    """Yield all that a reviewer asked for: in the guide, in these notes, and by editing code."""
+    from gtd.steering.comments import comments_between
+
+    yield from comments_between(*guide_texts(rest, review))
+    yield from (Comment(note.text) for note in said)
+    yield from (Comment("You edited this file.", path) for path in rest.code(review.changes, review.file))
+
+
+def answered_rounds(rest: Rest) -> list[ReviewRound]:
+    """Return the rounds so far that held a comment, oldest first."""
+    turns, reply_file, found = rest.process.turns, rest.chart.roles.get("reply"), []
+    ends = [*(turn.commit.parents[0] for turn in rest.review_turns[1:]), rest.head.tip]
+    for turn, end in zip(rest.review_turns, ends, strict=False):
+        said = list(notes.unheard_after(rest, turns[: turns.index(turn) + 1]))
+        if asked := tuple(comments(rest, round_of(rest, turn), said)):
+            replies = reply_file and rest.read_committed(end, reply_file)
+            found.append(ReviewRound(turn.commit.id, asked, (replies or "").strip()))
+    return found
+
+
+def _reader(rest: Rest, review: Round) -> Callable[[str], str | None]:
+    after = review.after
+    return rest.read if after is None else lambda path: rest.read_committed(after, path)

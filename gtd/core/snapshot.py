@@ -1,9 +1,9 @@
 """All that the core knows of a repository: one frozen reading, and a few questions that it may ask."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
-from gtd.core.values import Change, Commit
+from gtd.core.values import Change, Commit, Note
 
 HISTORY = "refs/worktree/gtd/history"
 REVIEW_HEAD = "refs/worktree/gtd/review-head"
@@ -13,6 +13,10 @@ WINDOW_REFS = (REVIEW_HEAD, REVIEW_BASE, REVIEW_BRANCH)
 # Exists from when a script moves the branch until the working tree has followed. It names a commit whose parent is
 # the new tip and whose tree is what the working tree held, which tells a killed script's leftovers from new edits.
 CHECKOUT = "refs/worktree/gtd/checkout"
+
+# In the git dir.
+RECEIPT = "gtd-run.json"
+INBOX = "gtd-notes"
 
 # The reflog messages by which an open window is told from a checkout of the same commit.
 WINDOW_OPENED = "gtd: open the review window"
@@ -59,6 +63,17 @@ class Snapshot(NamedTuple):
     reverting: bool
 
 
+class TreeEntry(NamedTuple):
+    """A file or a directory in a commit, with its mode in octal."""
+
+    mode: str
+    id: str
+
+    @property
+    def is_directory(self) -> bool:
+        return self.mode == "40000"
+
+
 class IgnoreRule(NamedTuple):
     """The line of an ignore file that hides a path."""
 
@@ -102,7 +117,14 @@ class Reader(Protocol):
 
     def committed(self, commit: str, path: str) -> bytes | None: ...
 
-    def names(self, commit: str, directory: str) -> Sequence[str]: ...
+    def entries(self, commit: str, directory: str) -> Mapping[str, TreeEntry]:
+        """Return what a directory of a commit or a tree holds, by name."""
+
+    def receipt(self) -> bytes | None:
+        """Return what the suite runner wrote of its last run."""
+
+    def inbox(self) -> Sequence[Note]:
+        """Return the notes that wait to be recorded, oldest first."""
 
     def file(self, path: str) -> bytes | None:
         """Return a file of the working tree, up to just over the size limit; it is an error if it lies outside."""

@@ -13,8 +13,9 @@ from gtd.core.snapshot import HISTORY, Reader
 from gtd.core.values import Change, Usage
 from gtd.core.wording import rows
 from gtd.errors import Refusal
+from gtd.text import unfenced
 from gtd.workflow.model import Edge, State
-from gtd.workflow.patterns import Pattern
+from gtd.workflow.patterns import Pattern, lies_in
 
 _REASON = "gtd: squash into "
 _LONG_BYTES = 16 * 1024
@@ -49,16 +50,18 @@ def decide(rest: Rest, finale: State, edge: Edge | None, usage: Usage) -> Squash
     made = rest.diff(rest.process.base.id, rest.head.tip)
     since_base = {path: status for status, path in made}
     entering, consumed, staying = [], [], []
-    for change in rest.changes:
+    for change in rest.pending:
         status, path = change
         is_new = since_base.get(path, status) == "A"
         # A sketch of the next change is the person's, even where it lies among gtd's files.
         is_sketch = path == rest.sketch_file != rest.file and path not in sources and status != "D"
         if is_sketch and is_new:
             staying.append(change)
-        elif is_new and (rest.in_state_dir(path) or path == rest.file or path in sources):
+        elif is_new and (rest.is_steering(path) or path == rest.file or path in sources):
             consumed.append(change)
-        elif edge and Pattern.parse(edge.pattern).fits(status, path):
+        elif change in rest.changes and (
+            _is_tidying(rest, path) or (edge and Pattern.parse(edge.pattern).fits(*change))
+        ):
             entering.append(change)
         else:
             staying.append(change)
@@ -97,6 +100,11 @@ def last_record(reader: Reader) -> SquashRecord | None:
     return SquashRecord(text.partition("\n")[0], turns.parse_usage(dict(turns.parse_trailers(text))))
 
 
+def _is_tidying(rest: Rest, path: str) -> bool:
+    """Whether a change is a script's, putting a declared steering file back as the project had it."""
+    return rest.state.kind == "script" and lies_in(list(rest.chart.roles.values()), path)
+
+
 def _pending_sources(rest: Rest, squash: Squash) -> Iterator[tuple[str, bytes]]:
     for _, path in squash.consumed:
         if path in squash.sources and (content := rest.reader.file(path)) is not None:
@@ -119,7 +127,7 @@ def _message(rest: Rest, finale: State, usage: Usage) -> tuple[str, set[str]]:
         path = posixpath.normpath(path)
         if (text := rest.read(path)) is None:
             raise Refusal("empty-message", f"there is no file {path}", "Write the commit message there.", [path])
-        return texts.setdefault(path, text)
+        return texts.setdefault(path, unfenced(text))
 
     message = render(rest, finale.content, finale, read=read, **cost_names(rest.usage(usage))).strip()
     written = {rest.file, *(path for _, path in rest.changes)}

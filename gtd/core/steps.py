@@ -37,10 +37,10 @@ def delete_refs(refs: Iterable[str]) -> Step:
     return plan.MoveRefs(("gtd: tidy up",), tuple(Move(ref, None) for ref in refs))
 
 
-def commit_all(rest: Rest, subject: str, message: str, *, pre_commit: bool, formats: bool = False) -> Iterator[Step]:
-    """Commit the pending changes as a turn, with what a formatter that has run may have written."""
+def commit_all(rest: Rest, subject: str, message: str, *, pre_commit: bool, rewritten: bool = False) -> Iterator[Step]:
+    """Commit the pending changes as a turn, with what an earlier step may have `rewritten`."""
     yield plan.Reveal(rest.chart.state_dir)
-    if rest.snapshot.worktree.listing or formats:
+    if rest.snapshot.worktree.listing or rewritten:
         # Newer gits leave a submodule with `ignore = all` out of `add --all`, which would keep it pending for ever.
         yield plan.Stage(rest.snapshot.worktree.submodules)
         yield plan.StageAll(rest.snapshot.worktree.litter, pre_commit)
@@ -83,12 +83,13 @@ def check_file(rest: Rest) -> plan.CheckFile | None:
     return plan.CheckFile(rest.file, formatter, validator)
 
 
-def check_file_now(rest: Rest) -> Iterator[plan.CheckFile]:
+def check_file_now(rest: Rest, corrected: Iterable[plan.WriteFile]) -> Iterator[plan.CheckFile]:
     """As `check_file`, but sparing the script a `gtd check` process for content that passes here."""
     if not (check := check_file(rest)) or rest.deletes(check.file):
         return
     mode = rest.state.mode or ""
-    data = rest.reader.file(check.file) if rest.workflow.modes[mode].builtin else None
+    texts = {write.path: write.text.encode() for write in corrected}
+    data = texts.get(check.file, rest.reader.file(check.file)) if rest.workflow.modes[mode].builtin else None
     yield check._replace(known_valid=data) if data is not None and _passes(mode, data) else check
 
 

@@ -1,10 +1,11 @@
 """The stored format: the subjects and trailers of turns and squashes."""
 
 import re
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator, Mapping
 
+from gtd.core import records
 from gtd.core.usage import format_cost, parse_cost, parse_tokens
-from gtd.core.values import Commit, Turn, Usage
+from gtd.core.values import Commit, Counts, Evidence, Note, Run, Turn, Usage
 
 Trailer = tuple[str, str]
 
@@ -14,6 +15,11 @@ VAR = "Gtd-Var"
 REVIEW_BASE = "Gtd-Review-Base"
 RESUME = "Gtd-Resume"
 HISTORY = "Gtd-History"
+TESTED = "Gtd-Tested"
+FAILED = "Gtd-Failed"
+COUNTS = "Gtd-Counts"
+EVIDENCE = "Gtd-Evidence"
+NOTE = "Gtd-Note"
 
 _SUBJECT = re.compile(r"gtd\(([\w-]+)\): (?:([\w.-]+) → )?([\w.-]+)[ \t\r]*(?:\n|\Z)")
 _NOTHING_SPENT = Usage()
@@ -41,6 +47,24 @@ def usage_trailers(usage: Usage) -> Iterator[Trailer]:
         yield TOKENS, f"{usage.tokens.input} {usage.tokens.output}{model}"
 
 
+def var_trailers(variables: Mapping[str, str]) -> Iterator[Trailer]:
+    return ((VAR, f"{name}={value}") for name, value in variables.items())
+
+
+def run_trailers(run: Run | None, evidence: Evidence | None) -> Iterator[Trailer]:
+    """Yield the trailers that record what a script established about the code."""
+    if run:
+        yield TESTED if run.green else FAILED, f"{run.code} {run.command}"
+    if run and run.counts:
+        yield COUNTS, " ".join(map(str, run.counts))
+    if evidence:
+        yield EVIDENCE, records.dump(records.document(evidence))
+
+
+def note_trailers(notes: Iterable[Note]) -> Iterator[Trailer]:
+    return ((NOTE, records.dump(note._asdict())) for note in notes)
+
+
 def parse_turn(commit: Commit, actors: Container[str] | None) -> Turn | None:
     """Return the turn by one of these actors, or by any, that a commit records; None for a squash too."""
     match = _SUBJECT.match(commit.message)
@@ -54,8 +78,19 @@ def parse_turn(commit: Commit, actors: Container[str] | None) -> Turn | None:
     if HISTORY in last:
         return None
     variables = dict(value.split("=", 1) for key, value in trailers if key == VAR and "=" in value)
-    review_base = _commit_id(last.get(REVIEW_BASE))
-    return Turn(commit, actor, source or target, target, parse_usage(last), variables, review_base, RESUME in last)
+    return Turn(
+        commit,
+        actor,
+        source or target,
+        target,
+        parse_usage(last),
+        variables,
+        review_base=_commit_id(last.get(REVIEW_BASE)),
+        resumes=RESUME in last,
+        run=_parse_run(last),
+        evidence=records.evidence(records.load(last[EVIDENCE])) if EVIDENCE in last else None,
+        notes=tuple(filter(None, (records.note(records.load(value)) for key, value in trailers if key == NOTE))),
+    )
 
 
 def squashed_tip(commit: Commit) -> str | None:
@@ -80,6 +115,14 @@ def parse_usage(trailers: dict[str, str]) -> Usage:
     taken, _, tokens_model = rest.partition(" ")
     tokens = parse_tokens(given, taken) if given else None
     return Usage(parse_cost(amount), tokens, (cost_model or tokens_model).strip() or None)
+
+
+def _parse_run(trailers: dict[str, str]) -> Run | None:
+    code, _, command = (trailers.get(FAILED) or trailers.get(TESTED) or "").partition(" ")
+    if not command:
+        return None
+    counts = re.fullmatch(r"([0-9]{1,9}) ([0-9]{1,9}) ([0-9]{1,9})", trailers.get(COUNTS, ""))
+    return Run(FAILED not in trailers, code, command, Counts(*map(int, counts.groups())) if counts else None)
 
 
 def _commit_id(text: str | None) -> str | None:

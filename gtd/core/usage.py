@@ -45,17 +45,26 @@ def checked(usage: Usage) -> Usage:
     return Usage(cost, usage.tokens, (usage.model or "").strip() or None)
 
 
+def add_usage(first: Usage, second: Usage) -> Usage:
+    """Return what both spent, under the model of the dearer."""
+    tokens = [usage.tokens for usage in (first, second) if usage.tokens]
+    dearer, cheaper = sorted(
+        (first, second), key=lambda usage: (usage.cost or 0, sum(usage.tokens or ())), reverse=True
+    )
+    return Usage(
+        total_cost((first, second)),
+        Tokens(*map(sum, zip(*tokens, strict=True))) if tokens else None,
+        dearer.model or cheaper.model,
+    )
+
+
 def by_model(spent: Iterable[Usage]) -> tuple[Usage, ...]:
     """Add up what is known for each model, dearest first."""
     totals: dict[str, Usage] = {}
-    for cost, tokens, model in spent:
-        if cost is None and tokens is None:
-            continue
-        name = model or UNSPECIFIED
-        cost_before, tokens_before, _ = totals.get(name) or Usage()
-        if tokens and tokens_before:
-            tokens = Tokens(tokens.input + tokens_before.input, tokens.output + tokens_before.output)
-        totals[name] = Usage(cost_before if cost is None else cost + (cost_before or 0), tokens or tokens_before, name)
+    for usage in spent:
+        if usage.cost is not None or usage.tokens is not None:
+            name = usage.model or UNSPECIFIED
+            totals[name] = add_usage(totals.get(name) or Usage(), usage._replace(model=name))
     return tuple(sorted(totals.values(), key=lambda usage: (-(usage.cost or 0), usage.model)))
 
 

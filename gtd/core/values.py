@@ -37,6 +37,72 @@ class Commit(NamedTuple):
     message: str
 
 
+class Counts(NamedTuple):
+    """How many tests a runner's summary reports."""
+
+    passed: int
+    failed: int
+    skipped: int
+
+
+class Run(NamedTuple):
+    """A run of the tests; `code` and `command` are digests."""
+
+    green: bool
+    code: str
+    command: str
+    counts: Counts | None = None
+
+
+class Finding(NamedTuple):
+    """Something about the tests that a reviewer should know."""
+
+    kind: str
+    paths: tuple[str, ...]
+    text: str
+
+
+class Evidence(NamedTuple):
+    """What gtd itself has established about the code with the digest `code`."""
+
+    tested: bool
+    """Whether the code that is there now has passed the test command that is set now."""
+    findings: tuple[Finding, ...] = ()
+    before: Counts | None = None
+    after: Counts | None = None
+    code: str = ""
+
+    @property
+    def summary(self) -> str:
+        """Whether the tests pass, and how many, in a sentence."""
+        if not self.tested:
+            return "The tests have not passed on this very code yet. They run when you sign off."
+        if not self.after:
+            return "The tests pass on this code."
+        now, then = (
+            counts and f"{counts.passed} passed" + f", {counts.skipped} skipped" * bool(counts.skipped)
+            for counts in (self.after, self.before)
+        )
+        return f"The tests pass on this code: {now}" + (f" (at the start: {then})." if then else ".")
+
+
+class Note(NamedTuple):
+    """What a person said in the middle of a process."""
+
+    id: str
+    text: str
+    heard: bool = False
+    """Whether the prompt of the very turn that records it held it."""
+
+
+class Package(NamedTuple):
+    """The package being built, counted from 1."""
+
+    number: int
+    total: int
+    path: str
+
+
 class Turn(NamedTuple):
     """A commit that moved a process from `source` to `target`; they are equal in an entry and in an attempt."""
 
@@ -48,3 +114,6 @@ class Turn(NamedTuple):
     vars: Mapping[str, str] | None = None
     review_base: str | None = None
     resumes: bool = False
+    run: Run | None = None
+    evidence: Evidence | None = None
+    notes: tuple[Note, ...] = ()

@@ -1,12 +1,13 @@
 """Refs, commits and blobs in process, for hosts that live long enough to repay the import."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
 import pygit2
 
+from gtd.core.snapshot import TreeEntry
 from gtd.core.values import Commit
 from gtd.errors import RepositoryError
 
@@ -54,10 +55,11 @@ class Libgit2Store:
             found = self._entry(commit, path)
             return found.data if isinstance(found, pygit2.Blob) else None
 
-    def names(self, commit: str, directory: str) -> Sequence[str]:
+    def entries(self, commit: str, directory: str) -> Mapping[str, TreeEntry]:
         with _reading(directory):
             found = self._entry(commit, directory)
-            return [os.fsdecode(entry.raw_name or b"") for entry in found] if isinstance(found, pygit2.Tree) else ()
+            listed = list(found) if isinstance(found, pygit2.Tree) else []
+            return {os.fsdecode(each.raw_name or b""): TreeEntry(f"{each.filemode:o}", str(each.id)) for each in listed}
 
     def _entry(self, commit: str, path: str) -> pygit2.Object | None:
         tree = self._repository[commit].peel(pygit2.Tree)

@@ -26,7 +26,7 @@ class Pending:
         self._directories = directories
         self._git = git
         self._store = store
-        self._names = cache(lambda commit, directory: frozenset(store.names(commit, directory)))
+        self._names = cache(store.entries)
         # With a sparse index, even a status may write trees.
         self.sparse = (directories.git_dir / "info/sparse-checkout").exists()
         self._status = None if self.sparse else stack.enter_context(git.start(*worktree.STATUS))

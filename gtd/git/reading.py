@@ -1,19 +1,19 @@
 """One reading of a repository: its snapshot, and the core's `Reader`."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
-from gtd.core.snapshot import CHECKOUT, IgnoreRule, Snapshot, Worktree
-from gtd.core.values import Change, Commit
+from gtd.core.snapshot import CHECKOUT, INBOX, RECEIPT, IgnoreRule, Snapshot, TreeEntry, Worktree
+from gtd.core.values import Change, Commit, Note
 from gtd.errors import RepositoryError
 from gtd.git.command import ReadOnlyGit, fields
 from gtd.git.directories import Directories
 from gtd.git.head import read_head
 from gtd.git.pending import Pending
 from gtd.git.store import Store
-from gtd.text import printable, read_file
+from gtd.text import printable, read_file, read_text
 
 _OPERATIONS = {
     "rebase-merge": "rebase",
@@ -49,7 +49,9 @@ class Reading:
         return (self._directories.common_dir / "shallow").exists()
 
     def hidden(self, directory: str) -> Sequence[str]:
-        paths = (f"{directory}/{name}" for name in self.names(self.head.tip, directory)) if self._pending.sparse else ()
+        paths = (
+            (f"{directory}/{name}" for name in self.entries(self.head.tip, directory)) if self._pending.sparse else ()
+        )
         return [path for path in paths if not os.path.lexists(self._directories.root / path)]
 
     def commits(self, tip: str) -> Iterator[Commit]:
@@ -61,8 +63,15 @@ class Reading:
     def committed(self, commit: str, path: str) -> bytes | None:
         return self._store.blob(commit, path)
 
-    def names(self, commit: str, directory: str) -> Sequence[str]:
-        return self._store.names(commit, directory)
+    def entries(self, commit: str, directory: str) -> Mapping[str, TreeEntry]:
+        return self._store.entries(commit, directory)
+
+    def receipt(self) -> bytes | None:
+        return read_file(self._directories.git_dir / RECEIPT)
+
+    def inbox(self) -> Sequence[Note]:
+        files = sorted((self._directories.git_dir / INBOX).glob("[0-9]*"))
+        return [Note(file.name, text) for file in files if (text := (read_text(file) or "").strip())]
 
     def reflog(self, name: str, count: int) -> Sequence[str]:
         shape = ("--no-show-signature", "-z", "--format=%gs")

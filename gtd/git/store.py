@@ -2,17 +2,17 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
 from functools import cached_property
 from typing import Protocol
 
+from gtd.core.snapshot import TreeEntry
 from gtd.core.values import Commit
 from gtd.errors import RepositoryError
 from gtd.git.command import GitProcess, ReadOnlyGit
 
-_TREE_MODE = b"40000"
-_FILE_MODES = (b"100", b"120")
+_FILE_MODES = ("100", "120")
 
 
 class Store(Protocol):
@@ -29,7 +29,7 @@ class Store(Protocol):
 
     def blob(self, commit: str, path: str) -> bytes | None: ...
 
-    def names(self, commit: str, directory: str) -> Sequence[str]: ...
+    def entries(self, commit: str, directory: str) -> Mapping[str, TreeEntry]: ...
 
 
 class GitStore:
@@ -38,7 +38,7 @@ class GitStore:
     def __init__(self, git: ReadOnlyGit, stack: ExitStack) -> None:
         self._git = git
         self._stack = stack
-        self._trees: dict[str, dict[str, tuple[bytes, str]]] = {}
+        self._trees: dict[str, dict[str, TreeEntry]] = {}
 
     def ref(self, name: str) -> str | None:
         found = self._request(name)
@@ -58,26 +58,23 @@ class GitStore:
         mode, found = self._entry(commit, path)
         return self._object(found) if mode.startswith(_FILE_MODES) else None
 
-    def names(self, commit: str, directory: str) -> Sequence[str]:
-        return list(self._children(commit, directory))
+    def entries(self, commit: str, directory: str) -> Mapping[str, TreeEntry]:
+        if directory and not (entry := self._entry(commit, directory)).is_directory:
+            return {}
+        tree = entry.id if directory else f"{commit}^{{tree}}"
+        if tree not in self._trees:
+            rows = re.findall(rb"0*(\d+) ([^\0]+)\0(.{%d})" % (len(commit) // 2), self._object(tree), re.DOTALL)
+            self._trees[tree] = {os.fsdecode(name): TreeEntry(mode.decode(), found.hex()) for mode, name, found in rows}
+        return self._trees[tree]
 
     @cached_property
     def _batch(self) -> GitProcess:
         return self._stack.enter_context(self._git.start("cat-file", "--batch"))
 
-    def _entry(self, commit: str, path: str) -> tuple[bytes, str]:
+    def _entry(self, commit: str, path: str) -> TreeEntry:
         # Tree by tree: asked for `<commit>:<path>`, git says "missing" of an absent file and of a lost object alike.
         directory, _, name = path.rpartition("/")
-        return self._children(commit, directory).get(name, (b"", ""))
-
-    def _children(self, commit: str, directory: str) -> dict[str, tuple[bytes, str]]:
-        mode, tree = self._entry(commit, directory) if directory else (_TREE_MODE, f"{commit}^{{tree}}")
-        if mode != _TREE_MODE:
-            return {}
-        if tree not in self._trees:
-            entries = re.findall(rb"0*(\d+) ([^\0]+)\0(.{%d})" % (len(commit) // 2), self._object(tree), re.DOTALL)
-            self._trees[tree] = {os.fsdecode(name): (mode, found.hex()) for mode, name, found in entries}
-        return self._trees[tree]
+        return self.entries(commit, directory).get(name, TreeEntry("", ""))
 
     def _object(self, name: str) -> bytes:
         if not (found := self._request(name)):

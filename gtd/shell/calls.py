@@ -6,7 +6,7 @@ from typing import NamedTuple, assert_never
 
 from gtd.core import plan
 from gtd.core.plan import Built, FileText, Move, Step
-from gtd.core.snapshot import WINDOW_CLOSED, WINDOW_OPENED
+from gtd.core.snapshot import INBOX, WINDOW_CLOSED, WINDOW_OPENED
 from gtd.core.values import Change
 from gtd.text import printable, quote
 
@@ -42,6 +42,12 @@ def calls(step: Step, id_length: int) -> Iterator[ShellLine]:  # noqa: C901 - on
             yield _call("open_window", "open_window", base, state_dir, WINDOW_OPENED)
         case plan.Reveal(directory):
             yield _call("reveal", "reveal", directory)
+        case plan.WriteFile(path, text, expected):
+            yield _call(
+                "write_file", "write_file", path, text, "" if expected is None else _blob_id(expected, id_length)
+            )
+        case plan.ClearInbox(ids):
+            yield from (ShellLine("expect", f'rm -f -- "$git_dir"/{INBOX}/{quote(name)}') for name in ids)
         case plan.CheckFile(file, formatter, validator, known_valid):
             valid = "" if known_valid is None else _blob_id(known_valid, id_length)
             yield _call("check_file", "check_file", file, formatter or "", validator or "", valid)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from gtd.errors import UsageError
 
-__all__ = ["FORMATS", "Finding", "check"]
+__all__ = ["FORMATS", "Comment", "Finding", "check"]
 
 FORMATS = ("qa", "review")
 
@@ -16,6 +16,15 @@ class Finding(NamedTuple):
 
     line: int
     message: str
+
+
+class Comment(NamedTuple):
+    """What a reviewer said, and about which lines of which file, if they named any."""
+
+    text: str
+    path: str | None = None
+    line: int | None = None
+    last_line: int | None = None
 
 
 def check(mode: str, text: str) -> Sequence[Finding]:

@@ -7,10 +7,11 @@ from typing import Literal, NamedTuple
 
 from gtd.errors import UsageError
 from gtd.steering import Finding
-from gtd.steering.document import LINE_END, Box, Heading, Section, read
+from gtd.steering.document import LINE_END, Box, Heading, Section, match_box, read
 from gtd.steering.wording import same_words
+from gtd.steering.writing import one_line, with_ticks
 
-__all__ = ["Option", "Question", "Questionnaire", "answer", "is_slot", "parse", "unanswered"]
+__all__ = ["Option", "Question", "Questionnaire", "answer", "is_slot", "parse", "plain_text", "unanswered", "untick"]
 
 Option = Box
 _Part = Literal["open", "answered", "other"]
@@ -20,6 +21,7 @@ _BOLD_TITLE = re.compile(
     r"(?<![^\r\n\ufeff])[*_]{2}((?:open|answered) questions):?[*_]{2}[: \t]*(?![^\r\n])", re.IGNORECASE
 )
 _COMMENT = re.compile(r"(?<!\\)<!--.*?(?:-->|$)")
+_RECOMMENDED = re.compile(r" *[*_]*\(recommended\)[*_]*", re.IGNORECASE)
 _NOTHING = r"[-\s\ufeff\u200b*_\\`:.…<>()\[\]]*+"
 _SLOT = re.compile(rf"{_NOTHING}(?:your\s+answer{_NOTHING})?", re.IGNORECASE)
 
@@ -76,26 +78,26 @@ def unanswered(text: str) -> Sequence[Question]:
     return [question for question in parse(text).questions if not question.answered]
 
 
-def answer(text: str, title: str, answer: str) -> str:
+def answer(text: str, title: str, answer: str, *, keep_lines: bool = False) -> str:
     """Return the file with the question answered: by the option that says the same, else in the free-text slot."""
     titled = [question for question in parse(text).questions if _alike(question.title, title)]
     if not titled:
         raise UsageError(f"there is no open question {title!r}")
     question = min(titled, key=lambda question: (question.answered, question.title != title))
-    # On one line, behind the box, nothing that it holds can start a heading, an option or a fence.
-    words = " ".join(answer.replace("\0", " ").split()).replace("<!--", r"\<!--")
+    words = one_line(answer)
     if is_slot(words):
         raise UsageError(f"the answer to {title!r} is empty")
-    alike = [option for option in question.options if _alike(option.text, answer) and not is_slot(option.text)]
+    offered = (option for option in question.options if not is_slot(option.text))
+    alike = [option for option in offered if _alike(option.text, answer) or _alike(plain_text(option), answer)]
     chosen = min(alike, key=lambda option: option.text != words, default=None)
     slot = None if chosen else next((option for option in question.options if is_slot(option.text)), None)
 
-    lines = re.split(r"(?<=\n)|(?<=\r)(?!\n)", text)
-    for option in question.options:
-        line = lines[option.line - 1]
-        start, stop, box = option.edit(line, ticked=option in (chosen, slot))
-        lines[option.line - 1] = line[:start] + box + line[stop:]
+    lines = with_ticks(text, {option: option in (chosen, slot) for option in question.options})
     newline = found[0] if (found := LINE_END.search(text)) else "\n"
+    if keep_lines:
+        indent = " " * (slot.columns[0] if slot else 2)
+        first, *more = LINE_END.split(answer.strip())
+        words = newline.join([one_line(first), *(line.strip() and indent + _inert(line) for line in more)])
     if slot:
         lead = lines[slot.line - 1].partition("[x]")[0]
         lines[slot.line - 1 : slot.last_line] = [f"{lead}[x] {words}{_line_end(lines[slot.last_line - 1])}"]
@@ -104,6 +106,29 @@ def answer(text: str, title: str, answer: str) -> str:
         gap = newline if question.options else newline * 2
         lines[last] = lines[last].rstrip("\r\n") + f"{gap}- [x] {words}{_line_end(lines[last])}"
     return "".join(lines)
+
+
+def plain_text(option: Option) -> str:
+    """Return what an option says, without the mark of a recommendation."""
+    return _RECOMMENDED.sub("", option.text).strip()
+
+
+def untick(text: str, *earlier: str) -> str:
+    """Return the file with only those ticks that one of the earlier texts has too, at the same question and option."""
+    known = {(title, option.text) for version in earlier for title, option in _ticked(version)}
+    new = (option for title, option in _ticked(text) if (title, option.text) not in known)
+    return "".join(with_ticks(text, dict.fromkeys(new, False)))
+
+
+def _ticked(text: str) -> list[tuple[str, Option]]:
+    return [(asked.title, option) for asked in parse(text).questions for option in asked.options if option.ticked]
+
+
+def _inert(line: str) -> str:
+    """Return a further line of an answer, spelled so that it starts no heading, box, fence or comment."""
+    indent, words = line[: len(line) - len(line.lstrip())], one_line(line)
+    starts_something = match_box(words) or re.match(r"#|```|~~~|[-=]+$|[*_]{2}(?i:open|answered) ", words)
+    return indent + (f"&#{ord(words[0])};{words[1:]}" if starts_something else words)
 
 
 def _parts(sections: Sequence[Section]) -> Iterator[tuple[Section, _Part, bool]]:

@@ -1,15 +1,16 @@
 """The `review` format: chunks of pointers into a change, each ticked once a person has read it."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from gtd.steering import Finding
+from gtd.steering import Comment, Finding
 from gtd.steering.document import Box, Document, read
 from gtd.steering.wording import same_words
+from gtd.steering.writing import shown_path, with_ticks
 
-__all__ = ["Chunk", "Pointer", "Review", "parse", "reworded", "unticked"]
+__all__ = ["Chunk", "Pointer", "Review", "comment", "parse", "reworded", "tick", "unticked"]
 
 _TITLE = re.compile(r"[*_]*review[*_ ]*:[*_ ]*[^*_ ]", re.IGNORECASE)
 _BASE = re.compile(r"<!--\s*base:\s*(?!-->)\S{1,255}?\s*-->", re.IGNORECASE)
@@ -37,6 +38,13 @@ class Pointer(NamedTuple):
     def ticked(self) -> bool:
         """Whether a person has marked it as read."""
         return self.box.ticked
+
+    @property
+    def note(self) -> str:
+        """What it says after the path."""
+        quoted = _QUOTED.match(self.box.text)
+        rest = self.box.text[quoted.end() :] if quoted else "".join(self.box.text.split(None, 1)[1:])
+        return rest.lstrip(" *_:").removeprefix("—").removeprefix("–").removeprefix("- ").strip()
 
 
 class Chunk(NamedTuple):
@@ -67,8 +75,8 @@ def parse(text: str) -> Review:
     for heading, boxes, last_line in document.sections:
         first = len(pointers)
         for box in boxes:
-            if pointer := _pointer(box):
-                pointers.append(pointer)
+            if place := parse_place(box.text):
+                pointers.append(Pointer(*place, box))
                 findings += box.findings
             elif _FILE_NAME.match(box.text):
                 findings.append(Finding(box.line, "a pointer to a file in the root needs `./` before the name"))
@@ -90,6 +98,22 @@ def unticked(text: str) -> Sequence[Pointer]:
     return [pointer for pointer in parse(text).pointers if not pointer.ticked]
 
 
+def tick(text: str, paths: Iterable[str] | None = None, *, ticked: bool = True) -> str:
+    """Return the review with the pointers at these paths, or all of them, so ticked."""
+    wanted = None if paths is None else set(map(shown_path, paths))
+    chosen = (pointer.box for pointer in parse(text).pointers if wanted is None or pointer.path in wanted)
+    return "".join(with_ticks(text, {box: ticked for box in chosen if box.ticked != ticked}))
+
+
+def comment(
+    text: str, body: str, path: str | None = None, line: int | None = None, last_line: int | None = None
+) -> str:
+    """Return the review with a comment added, on some lines of a file if those are given."""
+    from gtd.steering.comments import with_comment
+
+    return with_comment(text, Comment(body, path, line, last_line))
+
+
 def reworded(before: str, after: str) -> bool:
     """Return whether a review's words changed, which ticks, wrapping and a formatter's work do not do."""
     if before == after:
@@ -107,19 +131,20 @@ def _header_findings(document: Document) -> Iterator[Finding]:
         yield Finding(first, "the comment `<!-- base: <id> -->` is missing")
 
 
-def _pointer(box: Box) -> Pointer | None:
+def parse_place(text: str) -> tuple[str, int | None] | None:
+    """Return the path and the line that a text starts with, if it starts as a pointer's does."""
     line = None
-    if quoted := _QUOTED.match(box.text):
+    if quoted := _QUOTED.match(text):
         path, line = quoted["path"], quoted["line"]
         if path[0] == path[-1] == " ":
             path = path[1:-1]
     else:
-        path = _bare_path(box.text)
+        path = _bare_path(text)
     if not line and (suffix := _LINE_SUFFIX.search(path)):
         path, line = path[: suffix.start()], suffix["line"]
     if "/" not in path and not (path and line):
         return None
-    return Pointer(path.removeprefix("./") or ".", int(line) if line else None, box)
+    return path.removeprefix("./") or ".", int(line) if line else None
 
 
 def _bare_path(text: str) -> str:

@@ -8,10 +8,10 @@ from typing import NamedTuple
 from gtd.errors import ConfigError
 from gtd.workflow import names, routes
 from gtd.workflow.findings import quoted
-from gtd.workflow.model import State, Workflow
+from gtd.workflow.model import IT_KEYS, State, Workflow
 from gtd.workflow.patterns import Pattern
 from gtd.workflow.shadows import shadowed
-from gtd.workflow.templates import IT_KEYS, render
+from gtd.workflow.templates import condition, render
 from gtd.workflow.variables import state_dir
 
 VARS_ONLY = ("vars",)
@@ -97,8 +97,16 @@ def _template_problems(workflow: Workflow, variables: Mapping[str, str]) -> Iter
 def _templates(workflow: Workflow) -> Iterator[tuple[tuple[str, ...], str, str | None, tuple[str, ...]]]:
     """Yield each template with the states that use it, its place in words, and the keys that its `it` has."""
     yield (), "stateDir", workflow.state_dir, VARS_ONLY
+    for key, sources in (("steering", workflow.steering), ("tests", workflow.tests)):
+        yield from (((), f'"{key}": "{name}"', source, VARS_ONLY) for name, source in sources.items())
     for name, state in workflow.states.items():
         yield (name,), f'state "{name}": "{state.kind}"', state.content, IT_KEYS
+        yield (name,), f'state "{name}": "run"', state.command, IT_KEYS
+        for key, expression in (
+            *state.guard_conditions.items(),
+            *(("instead", way.condition) for way in state.instead),
+        ):
+            yield (name,), f'state "{name}": "{key}"', condition(expression), IT_KEYS
         settings = {"model": state.model, "file": state.file, "reviewBase": state.review_base, "drains": state.drains}
         for key, source in (*settings.items(), *(("on", edge.pattern) for edge in state.edges)):
             yield (name,), f'state "{name}": "{key}"', source, VARS_ONLY

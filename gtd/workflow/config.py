@@ -124,7 +124,9 @@ def _workflow(top: Mapping[str, Node], checker: Checker) -> Workflow | None:
     root = machines.expand(_table(own, "machines"), default, checker) if default and "machines" in own else None
     if root is None:
         return None
-    flat = states.flatten(root, modes, checker)
+    state_dir = own["stateDir"].text if "stateDir" in own else DEFAULT_STATE_DIR
+    steering = _texts(own, "steering")
+    flat = states.flatten(root, modes, checker, steering.get("feedback", f"{state_dir}/FEEDBACK.md"))
     return Workflow(
         initial=flat.initial,
         states=flat.states,
@@ -132,8 +134,10 @@ def _workflow(top: Mapping[str, Node], checker: Checker) -> Workflow | None:
         actors=frozenset({HUMAN, *(state.actor for state in flat.states.values() if state.actor)}),
         vars=variables,
         modes=modes,
-        partials={name: node.text for name, node in _table(own, "partials").items()},
-        state_dir=own["stateDir"].text if "stateDir" in own else DEFAULT_STATE_DIR,
+        partials=_texts(own, "partials"),
+        state_dir=state_dir,
+        steering=steering,
+        tests=_texts(own, "tests"),
     )
 
 
@@ -164,6 +168,10 @@ def _modes(layers: Sequence[Mapping[str, Node]]) -> dict[str, Mode]:
 
 def _table(fields: Mapping[str, Node], key: str) -> Mapping[str, Node]:
     return fields[key].fields if key in fields else {}
+
+
+def _texts(fields: Mapping[str, Node], key: str) -> dict[str, str]:
+    return {name: node.text for name, node in _table(fields, key).items()}
 
 
 def _setting(node: Node) -> Setting:

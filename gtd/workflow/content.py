@@ -17,6 +17,12 @@ def is_path(text: str) -> bool:
     return text.startswith(("./", "../")) and "\n" not in text
 
 
+def run_script() -> str:
+    """Return the script of a `run` state, which needs none of the workflow's partials."""
+    pieces = ("partials/prelude.sh", "partials/runner.sh", "scripts/run.sh")
+    return "#!/usr/bin/env bash\n" + "".join(read_text(BUILTIN.parent / piece) or "" for piece in pieces)
+
+
 class ContentFiles:
     """Reads each named file once; a config inside the repository `root` may name none outside it."""
 

@@ -14,9 +14,25 @@ Flag = Literal[
     "requireRevert",
     "forbidCodeChange",
     "requireFollowUp",
+    "completeGuide",
+    "helpGate",
+    "fix",
+    "keepTests",
+    "sketching",
+    "ignoresNotes",
 ]
 
 HUMAN = "human"
+
+# What content, commands and conditions see as `it`.
+IT_KEYS = (
+    *("vars", "state", "actor", "stateDir", "steering", "file", "edges", "configFiles", "showCommands"),
+    *("startCommit", "reviewBase", "retainedBase", "currentCommit", "previousCommit", "lastVisit"),
+    *("read", "exists", "changed", "written", "justWrote", "pendingCode", "openQuestions"),
+    *("queue", "package", "packagesIn", "emptyGuide", "reviewHasComment", "hasUnheardNote"),
+    *("checks", "command", "hasRun", "tested", "redAtStart", "hasEvidence", "evidence", "removedTests"),
+    *("processCost", "processCostByModel"),
+)
 
 
 class Edge(NamedTuple):
@@ -36,8 +52,15 @@ class RetryCap(NamedTuple):
     per: Literal["process", "machine"] = "process"
 
 
+class Shortcut(NamedTuple):
+    """Where a turn that aims at a state goes in its place, if the condition holds at that landing."""
+
+    condition: str
+    target: str
+
+
 class State(NamedTuple):
-    """One state; `content`, `model`, `file`, `review_base` and `drains` are templates."""
+    """One state; `content`, `model`, `file`, `review_base`, `drains` and `command` are templates."""
 
     name: str
     kind: Kind
@@ -54,6 +77,20 @@ class State(NamedTuple):
     """The template form of `reviewBase`; `reviewBase: true` is the flag."""
     drains: str | None = None
     """The queue that every visit makes shorter, which is what ends a loop through this state."""
+    instead: tuple[Shortcut, ...] = ()
+    guard_conditions: Mapping[Flag, str] = {}
+    """For a guard that does not always hold, when it does."""
+    command: str | None = None
+    """What a `run` state runs."""
+
+    @property
+    def is_review(self) -> bool:
+        """Whether a person signs off here by ticking boxes."""
+        return "reviewWindow" in self.flags and self.mode == "review"
+
+    @property
+    def asks_questions(self) -> bool:
+        return "answerGate" in self.flags and self.mode == "qa"
 
     @property
     def scope(self) -> str:
@@ -92,6 +129,10 @@ class Workflow(NamedTuple):
     modes: Mapping[str, Mode]
     partials: Mapping[str, str]
     state_dir: str
+    steering: Mapping[str, str] = {}
+    """Templates for the paths of the steering files, by their role."""
+    tests: Mapping[str, str] = {}
+    """Templates for the test `command`, and for the globs of the test `files`."""
 
 
 class Setting(NamedTuple):

@@ -51,6 +51,15 @@ class Pattern(NamedTuple):
         return any(self.fits(status, path) for status, path in changes)
 
 
+def fits_any(globs: Sequence[str], path: str) -> bool:
+    return any(Pattern.parse(f"{ANY} {glob}").fits(ANY, path) for glob in globs)
+
+
+def lies_in(places: Sequence[str], path: str) -> bool:
+    """Say whether a path is one of these files, or is in one of these folders."""
+    return any(path == place or path.startswith(f"{place}/") for place in places)
+
+
 def _glob_fits(tokens: Sequence[str], path: str) -> bool:
     for token in tokens:
         if token[0] != "*" and token not in path:

@@ -23,6 +23,7 @@ class PossibleTurn(NamedTuple):
 def routes(workflow: Workflow, exits: Exits) -> list[PossibleTurn]:
     """Return every turn along the given edges, less those that need a cap which can never fill."""
     found: list[PossibleTurn] = []
+    shortcuts = {name: [shortcut.target for shortcut in state.instead] for name, state in workflow.states.items()}
     for name, state in workflow.states.items():
         aims: list[tuple[Pattern | None, str]] = list(exits[name])
         if state.kind == "commit":
@@ -32,7 +33,8 @@ def routes(workflow: Workflow, exits: Exits) -> list[PossibleTurn]:
             aims = [(on, to) for on, to in exits[name] if on.status != CLEAN]
             aims += [(None, name)] if state.retry else []
         for pattern, target in aims:
-            found += _redirections(workflow, PossibleTurn(name, target, pattern))
+            for reached in graph.reachable(shortcuts, [target]):
+                found += _redirections(workflow, PossibleTurn(name, reached, pattern))
     fillable = _fillable(workflow, found)
     return [route for route in found if fillable.issuperset(route.past)]
 

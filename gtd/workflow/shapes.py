@@ -52,6 +52,11 @@ TEMPLATE = Text(template=True)
 CONTENT = Text(template=True, content=True, empty=True)
 NAME = Text("a name of up to 100 letters, digits, _ and -", re.compile(r"[A-Za-z0-9_-]{1,100}"))
 BOOLEAN = Text("true or false", re.compile("true|True|TRUE|false|False|FALSE"), types=("boolean", "string"))
+GUARD = Text(
+    'true or false, or "if" and a condition',
+    re.compile("true|True|TRUE|false|False|FALSE|if .+"),
+    types=("boolean", "string"),
+)
 COUNT = Text("a whole number, 0 or more", re.compile("[0-9]{1,9}"), types=("integer", "string"))
 
 VARS = Table(Text("a name with no spaces and no =", re.compile(r"[^\s=]+")), Text(empty=True))
@@ -86,8 +91,12 @@ STATE = Record(
         "prompt": (CONTENT, "The text for an agent, or the ./path of a file that holds it."),
         "message": (CONTENT, "The text for a person, or the ./path of a file that holds it."),
         "commit": (CONTENT, "The message of the squash that ends the process, or the ./path of a file that holds it."),
+        "run": (TEMPLATE, "A command whose exit status chooses between pass and fail."),
+        "pass": (TEXT, "Where the process goes if the run command exits 0."),
+        "fail": (TEXT, "Where the process goes otherwise, with the command's output in the state's file."),
         "on": (Table(TEMPLATE, EDGE), "Patterns and their targets; the first that matches wins."),
         "retry": (RETRY, "A cap on how often the state is entered."),
+        "instead": (Table(TEXT, TEXT), "Conditions, and where a turn that aims here goes if one holds."),
         "label": (Text(empty=True), "A name to display."),
         "file": (TEMPLATE, "The state's steering file."),
         "mode": (TEXT, "The mode that formats and validates the file."),
@@ -95,11 +104,17 @@ STATE = Record(
         "entry": (BOOLEAN, "Count the state as reachable, since processes start here with gtd --entry."),
         "reviewWindow": (BOOLEAN, "Show the work as uncommitted changes while the process rests here."),
         "reviewBase": (TEMPLATE, "true: later reviews start at this state's turn. A template: an entry's diff base."),
-        "requireProgress": (BOOLEAN, "Refuse a turn that deletes the file and changes no code."),
+        "requireProgress": (GUARD, "Refuse a turn that deletes the file and changes no code."),
         "answerGate": (BOOLEAN, "Refuse a turn while the file has an unanswered question."),
-        "requireRevert": (BOOLEAN, "Refuse a turn until the review round's code edits are reverted."),
-        "forbidCodeChange": (BOOLEAN, "Refuse a turn that changes code."),
-        "requireFollowUp": (BOOLEAN, "Refuse a turn that leaves the file unwritten after a reviewer edited code."),
+        "requireRevert": (GUARD, "Refuse a turn until the review round's code edits are reverted."),
+        "forbidCodeChange": (GUARD, "Refuse a turn that changes code."),
+        "requireFollowUp": (GUARD, "Refuse a turn that leaves the file unwritten after a reviewer edited code."),
+        "completeGuide": (BOOLEAN, "Add the evidence and every unread file to the review on the way here."),
+        "helpGate": (BOOLEAN, "A blocked agent waits here: a note is a reply, and the way back uses no retry."),
+        "fix": (BOOLEAN, "A turn here is a fix, so the evidence names the tests that it changes."),
+        "keepTests": (BOOLEAN, "List the test files that a turn here deletes in it.removedTests."),
+        "sketching": (BOOLEAN, "Text added to the notes file here belongs to the sketch, and is no note."),
+        "ignoresNotes": (BOOLEAN, "A turn here cannot act on a person's notes, so they stay unheard."),
     }
 )
 REFERENCE = Record(
@@ -118,6 +133,12 @@ MACHINE = Record(
     },
     required=("entry", "states"),
 )
+TESTS = Record(
+    {
+        "command": (TEMPLATE, "The command whose green run makes code count as tested."),
+        "files": (TEMPLATE, "Globs, separated by spaces, for the tests and what decides which of them run."),
+    }
+)
 WORKFLOW = Record(
     {
         "extends": (Text("builtin", re.compile("builtin")), "Merge this workflow over the bundled one."),
@@ -125,6 +146,8 @@ WORKFLOW = Record(
         "modes": (MODES, "The workflow's kinds of steering file."),
         "partials": (Table(TEXT, CONTENT), 'Text, or a ./path, that templates share with <% include "name" %>.'),
         "stateDir": (TEMPLATE, "The directory of gtd's own files; .gtd by default."),
+        "steering": (Table(NAME, TEMPLATE), "The paths of the files and folders that steer, by their role."),
+        "tests": (TESTS, "What counts as the tests."),
         "entry": (Record({"default": (TEXT, "The root machine.")}, required=("default",)), "Where a process starts."),
         "machines": (Table(TEXT, Open((MACHINE,))), "Machines by name."),
     },

@@ -6,17 +6,19 @@ from typing import NamedTuple, get_args
 from gtd.errors import ConfigError
 from gtd.workflow import shapes
 from gtd.workflow.checker import Checker
+from gtd.workflow.content import BUILTIN, run_script
 from gtd.workflow.document import Node
 from gtd.workflow.findings import quoted, suggestion
 from gtd.workflow.machines import Instance
-from gtd.workflow.model import Edge, Flag, Group, Kind, RetryCap, State
+from gtd.workflow.model import Edge, Flag, Group, Kind, RetryCap, Shortcut, State
 from gtd.workflow.patterns import Pattern
 
 MAX_EDGES = 50_000
 KINDS: tuple[Kind, ...] = get_args(Kind)
 FLAGS: tuple[Flag, ...] = get_args(Flag)
 NEED_FILE = ("mode", "requireProgress", "answerGate", "requireRevert", "requireFollowUp")
-COMMIT_KEYS = ("commit", "label", "retry", "file")
+COMMIT_KEYS = ("commit", "label", "retry", "file", "instead")
+VERDICTS = ("pass", "fail")
 MODEL = shapes.Record({"model": shapes.MACHINE.keys["model"]})
 
 
@@ -26,13 +28,17 @@ class Flat(NamedTuple):
     groups: tuple[Group, ...]
 
 
-def flatten(root: Instance, modes: Collection[str], checker: Checker) -> Flat:
-    """Return every state of the tree; the result is sound only if the checker has no findings."""
-    return _Flattener(root, modes, checker).flatten()
+def flatten(root: Instance, modes: Collection[str], checker: Checker, feedback: str) -> Flat:
+    """Return every state of the tree; the result is sound only if the checker has no findings.
+
+    `feedback` is the file of a `run` state that names none.
+    """
+    return _Flattener(root, modes, checker, feedback).flatten()
 
 
 class _Flattener:
-    def __init__(self, root: Instance, modes: Collection[str], checker: Checker) -> None:
+    def __init__(self, root: Instance, modes: Collection[str], checker: Checker, feedback: str) -> None:
+        self._feedback = feedback
         self._root = root
         self._modes = modes
         self._checker = checker
@@ -82,14 +88,16 @@ class _Flattener:
         before = len(self._findings)
         fields = self._checker.fields(shapes.STATE, node, where, instance.scope)
         kinds = [kind for kind in KINDS if kind in fields]
-        flags = frozenset(flag for flag in FLAGS if flag in fields and fields[flag].text.lower() == "true")
+        conditions = {flag: fields[flag].text[3:] for flag in FLAGS if _is_conditional(flag, fields)}
+        flags = frozenset(flag for flag in FLAGS if flag in conditions or (_text(fields, flag) or "").lower() == "true")
         if len(self._findings) == before:
-            self._report_clashes(node, fields, kinds, where)
+            self._report_kind(node, fields, kinds, where)
+            self._report_file(fields, where)
         else:
             self._graph_is_whole = False
         kind = kinds[0] if kinds else "message"
         review_base = _text(fields, "reviewBase")
-        return State(
+        state = State(
             name=name,
             kind=kind,
             content=_text(fields, kind) or "",
@@ -103,11 +111,39 @@ class _Flattener:
             flags=flags,
             review_base=None if review_base and review_base.lower() in ("true", "false") else review_base,
             drains=_text(fields, "drains"),
+            instead=self._shortcuts(fields["instead"], instance, where) if "instead" in fields else (),
+            guard_conditions=conditions,
+        )
+        return self._running(state, fields, instance, where) if "run" in fields else state
+
+    def _running(self, state: State, fields: Mapping[str, Node], instance: Instance, where: str) -> State:
+        """Return the script state that `run`, `pass` and `fail` stand for."""
+        green, red = (
+            self._target(fields[key], instance, f'{where}: "{key}"') if key in fields else "" for key in VERDICTS
+        )
+        file = state.file or self._feedback
+        return state._replace(
+            kind="script",
+            content=run_script(),
+            command=fields["run"].text,
+            actor=state.actor or "check",
+            file=file,
+            edges=(Edge(f"A {file}", red), Edge(f"M {file}", red), Edge("* **", green), Edge("C", green)),
         )
 
-    def _report_clashes(self, node: Node, fields: Mapping[str, Node], kinds: list[Kind], where: str) -> None:
+    def _shortcuts(self, instead: Node, instance: Instance, where: str) -> tuple[Shortcut, ...]:
+        return tuple(
+            Shortcut(condition, self._target(node, instance, f'{where}: "instead"'))
+            for condition, node in instead.fields.items()
+        )
+
+    def _report_kind(self, node: Node, fields: Mapping[str, Node], kinds: list[Kind], where: str) -> None:
         add = self._findings.add
-        if len(kinds) != 1:
+        if "run" in fields or fields.keys() & VERDICTS:
+            if kinds or "on" in fields or not fields.keys() >= {"run", *VERDICTS}:
+                self._graph_is_whole = False
+                add(node, f'{where}: "run", "pass" and "fail" go together, in place of "script" and "on"')
+        elif len(kinds) != 1:
             add(node, f"{where}: must declare exactly one of {'/'.join(KINDS)} (found {len(kinds)})")
         elif kinds == ["commit"]:
             for key in fields:
@@ -115,6 +151,9 @@ class _Flattener:
                     add(fields[key], f'{where}: a commit state ends the process, so it takes no "{key}"')
         elif "actor" not in fields:
             add(node, f'{where}: "actor" is missing')
+
+    def _report_file(self, fields: Mapping[str, Node], where: str) -> None:
+        add = self._findings.add
         if "file" not in fields:
             for key in NEED_FILE:
                 if key in fields and _is_set(fields[key]):
@@ -165,16 +204,22 @@ class _Flattener:
         while frontier:
             state = self._states[frontier.pop()]
             targets = {edge.target for edge in state.edges} | ({state.retry.otherwise} if state.retry else set())
+            targets.update(shortcut.target for shortcut in state.instead)
             frontier += targets - reached
             reached |= targets
         for name, node in self._nodes.items():
-            if name not in reached:
+            # An override may cut a bundled state off, and need not know of every one.
+            if name not in reached and all(field.file is not BUILTIN for field in node.fields.values()):
                 hint = 'lead an edge to it, or give it "entry: true"'
                 self._findings.add(node, f'state "{name}" is unreachable from the initial state "{initial}": {hint}')
 
 
 def _text(fields: Mapping[str, Node], key: str) -> str | None:
     return fields[key].text or None if key in fields else None
+
+
+def _is_conditional(flag: Flag, fields: Mapping[str, Node]) -> bool:
+    return flag in fields and shapes.STATE.keys[flag][0] is shapes.GUARD and fields[flag].text.startswith("if ")
 
 
 def _is_set(node: Node) -> bool:

@@ -10,13 +10,6 @@ from gtd.workflow.cache.renderings import render_with_jinja
 from gtd.workflow.findings import quoted
 from gtd.workflow.tags import STRING, TAG
 
-IT_KEYS = (
-    *("vars", "state", "actor", "stateDir", "file", "edges", "configFiles", "read", "exists", "openQuestions"),
-    *("startCommit", "reviewBase", "retainedBase", "currentCommit", "previousCommit", "reviewHasComment"),
-    *("processCost", "processCostByModel"),
-    *("checks", "command", "tested", "untested", "hasRun", "evidence", "package", "queue", "packagesIn", "steering"),
-    *("notes", "guide", "changed", "justWrote", "written", "removesTests", "redAtStart", "lastActor", "isOn"),
-)
 _PLAIN_NAME = r"it\.(?P<vars>vars\.)?(?P<name>[A-Za-z_][A-Za-z0-9_]*)"
 PLAIN_TAG = re.compile(rf"<%[=~] *{_PLAIN_NAME} *(?P<quote>\| *quote *)?%>")
 _UNDEFINED = object()

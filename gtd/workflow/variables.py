@@ -1,8 +1,8 @@
 """The layers of `it.vars`, and the directory that they give gtd for its own files."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
-from gtd.errors import ConfigError
+from gtd.errors import ConfigError, UsageError
 from gtd.workflow.findings import quoted
 from gtd.workflow.model import Workflow
 from gtd.workflow.templates import render
@@ -20,6 +20,18 @@ def resolve(
         variable = f"GTD_{name.upper()}"
         value = env.get(variable, overrides.get(variable, value))
         values[name] = detect() if value == DETECTED else value
+    return values
+
+
+def parse_vars(assignments: Iterable[str]) -> dict[str, str]:
+    """Return what `--var NAME=VALUE` options set."""
+    values: dict[str, str] = {}
+    for name, equals, value in (text.partition("=") for text in assignments):
+        if not name or not equals:
+            raise UsageError(f"--var takes NAME=VALUE, not {name + equals + value!r}")
+        if name in values:
+            raise UsageError(f"--var {name} is given twice")
+        values[name] = value
     return values
 
 

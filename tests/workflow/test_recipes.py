@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 from gtd.workflow.analysis import check
+from gtd.workflow.model import IT_KEYS
 from gtd.workflow.sandbox import FILTERS
 from gtd.workflow.shapes import CONFIG, MACHINE, STATE, WORKFLOW
-from gtd.workflow.templates import IT_KEYS
 from tests.support.repo import require
 
 PAGE = (Path(__file__).parents[2] / "docs" / "configuration.md").read_text()
