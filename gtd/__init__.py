@@ -6,6 +6,7 @@ from gtd.errors import ConfigError, GtdError, Refusal, RepositoryError, UsageErr
 
 if TYPE_CHECKING:
     from gtd.core.gate import Choice, Gate, GuidePointer, Option, Question, Review, gate_document
+    from gtd.core.litter import is_litter
     from gtd.core.results import (
         Abandonment,
         Beat,
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
         Validation,
     )
     from gtd.core.rounds import ReviewRound
+    from gtd.core.tested import command_digest
     from gtd.core.usage import add_usage
     from gtd.core.values import Change, Commit, Counts, Evidence, Finding, Note, Package, Run, Tokens, Turn, Usage
     from gtd.core.wording import rows
@@ -76,7 +78,9 @@ __all__ = [
     "UsageError",
     "Validation",
     "add_usage",
+    "command_digest",
     "gate_document",
+    "is_litter",
     "note_path",
     "parse_vars",
     "rows",
@@ -91,8 +95,17 @@ COMMANDS = (
 if not TYPE_CHECKING:
     # The cheapest to import come first.
     _HOMES = (
-        *("core.values", "core.usage", "core.wording", "steering", "workflow.model", "git.local", "workflow.variables"),
-        *("core.results", "engine", "core.rounds", "core.gate"),
+        *(
+            "core.litter",
+            "core.values",
+            "core.usage",
+            "core.wording",
+            "steering",
+            "workflow.model",
+            "git.local",
+            "workflow.variables",
+        ),
+        *("core.results", "engine", "core.tested", "core.rounds", "core.gate"),
     )
 
     def __getattr__(name: str) -> object:

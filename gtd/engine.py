@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gtd.core import describe, entry, landing, log, steps, turns, undo
+from gtd.core import describe, entry, landing, log, steps, tested, turns, undo
 from gtd.core.chart import draw
 from gtd.core.plan import CheckFile, Plan
 from gtd.core.rest import Rest, Surroundings
@@ -36,7 +36,8 @@ class Engine:
     ) -> None:
         """Find the worktree around `path`; `one_shot` starts sooner and is slower when called again and again."""
         self._env = dict(os.environ if env is None else env)
-        self._repository = Repository(Path(path).absolute(), self._env, in_process=not one_shot)
+        self._path = Path(path).absolute()
+        self._repository = Repository(self._path, self._env, in_process=not one_shot)
         self.root, self.git_dir, self.common_dir = self._repository.directories
         self._loaded: Loaded | None = None
 
@@ -49,6 +50,18 @@ class Engine:
         with self._repository.reading() as reading:
             loaded = self._load()
             return loaded.chart(reading, loaded.process(reading, reading.head.tip), None)
+
+    def guesses_test_command(self) -> bool:
+        """Return whether the var `testCommand` is neither set nor backed by anything in the project."""
+        with self._repository.reading() as reading:
+            loaded = self._load()
+            return loaded.guesses_test_command(reading, loaded.process(reading, reading.head.tip))
+
+    def unread_configs(self) -> list[str]:
+        """Return the config files between the given path and the root. Only those from the root up are read."""
+        from gtd.workflow.detection.configs import unread_configs
+
+        return unread_configs(self._path, self.root)
 
     def next(self, *, retry: bool = False) -> Beat:
         """Return the next thing to do; with `retry`, a beat that stalled is given once more."""
@@ -108,7 +121,8 @@ class Engine:
             decision = landing.decide(rest, report.usage)
             made = _scripts(rest, landing.plan_landing(rest, decision, report))
             outcome, target, subject, settled, _ = decision
-            return Landing(outcome, target, subject, report.usage, settled, made, describe.position(rest))
+            run, _ = tested.established(rest)
+            return Landing(outcome, target, subject, report.usage, settled, made, describe.position(rest), run)
 
     def enter(self, state: str, variables: Mapping[str, str] | None = None) -> Entry:
         """Start a process at `state`, with vars that hold until it ends."""

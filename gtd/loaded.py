@@ -11,17 +11,16 @@ from gtd.core.history import Process, read_process
 from gtd.core.results import Chart
 from gtd.core.snapshot import Reader
 from gtd.workflow import variables
+from gtd.workflow.cache.project import detect_command, load_config
 
 
 class Loaded:
     """Good until one of the config's files changes. All else is keyed by commit ids, which cannot go stale."""
 
     def __init__(self, root: Path, env: Mapping[str, str]) -> None:
-        from gtd.workflow.config import load
-
         self._root = root
         self._env = env
-        self.config = load(root, env, root)
+        self.config = load_config(root, env)
         self._versions = _versions(self.config.files)
         self._process: Process | None = None
         self._chart: tuple[tuple[str, Mapping[str, str]], Chart] | None = None
@@ -53,6 +52,13 @@ class Loaded:
             self._chart = key, draw(workflow, values)
         return self._chart[1]
 
+    def guesses_test_command(self, reader: Reader, process: Process) -> bool:
+        from gtd.workflow.detection import is_guess
+
+        unresolved = variables.resolve(self.config.workflow, process.vars, self._env, lambda: variables.DETECTED)
+        detected = unresolved.get("testCommand") == variables.DETECTED
+        return detected and is_guess(_CommittedFiles(reader, process.base.id))
+
 
 class _CommittedFiles(NamedTuple):
     """The project as it was when the process began, so that no agent can change how it is tested."""
@@ -67,9 +73,7 @@ class _CommittedFiles(NamedTuple):
         return self.reader.committed(self.commit, path)
 
     def test_command(self) -> str:
-        from gtd.workflow.detection import detect_test_command
-
-        return detect_test_command(self)
+        return detect_command(self.commit, self)
 
 
 def _versions(files: Iterable[Path]) -> list[tuple[int, int, int] | None]:

@@ -1,5 +1,6 @@
 """The commands that read a process, each a call of the engine and its two presentations."""
 
+import os
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from gtd.core.values import Usage
 from gtd.engine import Engine
 from gtd.errors import UsageError
 from gtd.text import quote
+from gtd.workflow import cache
 
 SETTLED = 3
 
@@ -77,6 +79,7 @@ def _engine() -> Engine:
         raise UsageError(
             "this command must be run from the repository root", f"Go there with: cd {quote(str(engine.root))}"
         )
+    cache.enable(os.environ, engine.root)
     return engine
 
 

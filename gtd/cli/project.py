@@ -34,8 +34,9 @@ def init() -> Output:
         if directories
         else "Every repository below this directory will use it."
     )
+    guess = " (a guess: nothing here says how the project is tested)" * detection.is_guess(files)
     return Output(
-        f"Wrote {INIT_FILE}, with the test command: {test_command}\n{advice}",
+        f"Wrote {INIT_FILE}, with the test command: {test_command}{guess}\n{advice}",
         {"written": INIT_FILE, "inRepo": bool(directories)},
     )
 

@@ -5,7 +5,7 @@ from decimal import Decimal
 from typing import Literal, NamedTuple
 
 from gtd.core.usage import total_cost
-from gtd.core.values import Change, Evidence, Note, Package, Turn, Usage
+from gtd.core.values import Change, Evidence, Note, Package, Run, Turn, Usage
 from gtd.errors import Refusal
 from gtd.workflow.model import Edge, Kind, Workflow
 from gtd.workflow.patterns import fits_any, lies_in
@@ -122,6 +122,8 @@ class Landing(NamedTuple):
     scripts: Scripts
     position: Position
     """Where the repository rested when this was decided: the state being left, and the pending changes."""
+    run: Run | None = None
+    """The run of the tests that this landing records."""
 
 
 class Entry(NamedTuple):

@@ -23,12 +23,17 @@ def code_digest(rest: Rest, tree: str) -> str:
     return _digest("\0".join(_code_entries(rest, tree, "")))
 
 
+def command_digest(command: str) -> str:
+    """Return what `Run.command` holds for a command."""
+    return _digest(command)
+
+
 def established(rest: Rest) -> tuple[Run | None, Evidence | None]:
     """Return what the script of this rest has found out, for its landing to record."""
     if not (receipt := rest.receipt):
         return None, None
     code = code_digest(rest, receipt.tree)
-    run = None if receipt.green is None else Run(receipt.green, code, _digest(receipt.command), receipt.counts)
+    run = None if receipt.green is None else Run(receipt.green, code, command_digest(receipt.command), receipt.counts)
     return run, receipt.evidence and receipt.evidence._replace(code=code)
 
 
@@ -40,7 +45,7 @@ def require_verdict(rest: Rest) -> None:
 
 def runs(rest: Rest) -> list[Run]:
     """Return the runs of the workflow's test command in this process, oldest first."""
-    command = _digest(rest.chart.test_command or "")
+    command = command_digest(rest.chart.test_command or "")
     recorded = (*(turn.run for turn in rest.process.turns), established(rest)[0])
     return [run for run in recorded if run and run.command == command]
 

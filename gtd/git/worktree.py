@@ -1,18 +1,17 @@
 """The pending changes: exactly what a commit of everything would record against the tip."""
 
 import os
-import posixpath
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+from gtd.core.litter import is_litter
 from gtd.core.snapshot import Worktree
 from gtd.core.values import Change
 from gtd.git.command import ReadOnlyGit, fields
 
 # The scripts in gtd/shell run the same command, to see that its output has not changed.
 STATUS = ("status", "--porcelain=v1", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules=dirty")
-LITTER = (".DS_Store", "Thumbs.db")
 UNCHANGED, MODIFIED, DELETED, STAGED_NEW = "  ", " M", " D", "A "
 # Staged, then changed again in a way that may have undone it. The last two begin with a `git rm --cached`.
 DOUBTFUL = ("MM", "MT", "TM", "TT", "DA", "D ??")
@@ -39,7 +38,7 @@ def classify(codes: Mapping[str, str], listing: bytes) -> Worktree:
     for path in sorted(codes):
         code = codes[path]
         if code == _UNTRACKED or (code.strip()[:1] == "A" and code not in ("AD", *_UNMERGED)):
-            if path.endswith(LITTER) and posixpath.basename(path) in LITTER:
+            if is_litter(path):
                 litter.append(path)
             else:
                 changes.append(Change("A", path))
