@@ -22,7 +22,7 @@ class _Found(NamedTuple):
 
     def covers(self, other: "_Found") -> bool:
         is_above = self.folder in other.folder.lineage[1:]
-        runs_its_kind = self.kind is other.kind or self.suite.command == tools.MAKE_TEST
+        runs_its_kind = self.kind is other.kind or self.suite.command.endswith(tools.MAKE_TEST)
         return is_above and runs_its_kind and self.suite.has_tests and self.suite.covers(other.folder)
 
 

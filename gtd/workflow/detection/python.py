@@ -26,7 +26,8 @@ def python(folder: Folder) -> Suite | None:
     if not declared and not has_tests and not folder.has("conftest.py"):
         return None
     if not _uses_pytest(folder) and (suite := make(folder) or _django(folder) or _tox(folder)):
-        return suite._replace(has_tests=has_tests or any(_test_files(folder, r"tests?\.py")))
+        has_tests = has_tests or any(_test_files(folder, r"tests?\.py"))
+        return Suite(_command(folder, suite.command), has_tests, suite.covers)
     paths = re.search(r"(?m)^\s*testpaths\s*=(.*(?:\n[ \t].*)*)", folder.text(*SETTINGS))
     return Suite(
         _command(folder, "pytest", imports=True),
@@ -60,26 +61,27 @@ def _test_files(folder: Folder, pattern: str) -> Iterator[tuple[Folder, str]]:
 
 
 def _uses_pytest(folder: Folder) -> bool:
+    manifests = {*MANIFESTS, *SETTINGS, *folder.matching(r".*requirements.*\.(?:txt|in)|(?:GNUm|[Mm])akefile")}
     requirements = folder / "requirements"
     return (
         any(at.has("pytest.ini", "conftest.py") for at in (folder, *(folder / name for name in TEST_FOLDERS)))
-        or "pytest" in folder.text(*{*MANIFESTS, *SETTINGS, *folder.matching(r".*requirements.*\.(?:txt|in)")})
+        or "pytest" in folder.text(*manifests).replace(".pytest_cache", "")
         or "pytest" in requirements.text(*requirements.matching(r".*\.(?:txt|in)"))
         or any("import pytest" in at.text(name) for at, name in islice(_test_files(folder, PYTEST_FILES), 5))
     )
 
 
 def _django(folder: Folder) -> Suite | None:
-    return Suite(_command(folder, "python3 manage.py test")) if "django" in folder.text("manage.py").lower() else None
+    return Suite("python3 manage.py test") if "django" in folder.text("manage.py").lower() else None
 
 
 def _tox(folder: Folder) -> Suite | None:
     settings = folder.text(*SETTINGS)
     # Where all environments share their commands, one is enough, and it needs no other version of Python.
     if re.search(r"(?m)^\[(?:testenv|(?:tool\.tox\.)?env_run_base)\]\n(?:(?!\[).*\n)*?commands\s*=", settings):
-        return Suite(_command(folder, "tox -e py"))
+        return Suite("tox -e py")
     has_tox = folder.has("tox.toml") or re.search(r"(?m)^\[(?:testenv|tool\.tox)", settings)
-    return Suite(_command(folder, "tox")) if has_tox else None
+    return Suite("tox") if has_tox else None
 
 
 def _command(folder: Folder, command: str, *, imports: bool = False) -> str:

@@ -103,7 +103,7 @@ def ruby(folder: Folder) -> Suite | None:
     commands = [f"{bundle}rspec"] if _holds(folder / "spec", r".*_spec\.rb") else []
     if folder.has("Rakefile") and (folder / "bin").has("rails"):
         commands += ["bin/rails test"] if _holds(folder / "test", r".*_test\.rb") else []
-    elif re.search(r"TestTask(?:\.\w+)?\b(?![ (]+:(?!test\b))|task[ (]+[:'\"]?test\b", folder.text("Rakefile")):
+    elif re.search(r"TestTask\.\w++(?![ (]+:(?!test\b))|task[ (]+[:'\"]?test\b", folder.text("Rakefile")):
         commands.append(f"{bundle}rake test")
     if commands:
         return Suite(" && ".join(commands))
