@@ -5,14 +5,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 import gtd
-from gtd_drivers.agents.usage import add
 from gtd_drivers.events import Listener
 from gtd_drivers.loop.journal import Journal
 from gtd_drivers.loop.settings import Settings
 from gtd_drivers.loop.stop import Stop
 from gtd_drivers.loop.workspace import Workspace
+from gtd_drivers.record import terms
 from gtd_drivers.record.log import RunLog
 from gtd_drivers.record.masking import Secrets
+from gtd_drivers.record.transcripts import Transcript
 
 
 class Context(NamedTuple):
@@ -27,18 +28,26 @@ class Context(NamedTuple):
 
     def cost(self, position: gtd.Position) -> Decimal | None:
         """Return what the process has cost, with the turns that have not landed."""
-        return add(gtd.Usage(position.cost), self.journal.notes.spent).cost
+        return gtd.add_usage(gtd.Usage(position.cost), self.journal.notes.spent).cost
+
+    def take_up_turn(self, position: gtd.Position) -> Transcript:
+        """Return the transcript of the turn that is due, having put away what an earlier one left unlanded."""
+        transcript = Transcript(self.worktree.git_dir, self.worktree.common_dir, self.secrets)
+        if (begun := self.journal.notes.begun) != turn_start(position):
+            if landed_by_hand := [turn for turn in position.turns if begun in turn.commit.parents]:
+                transcript.keep_for(landed_by_hand[0].commit)
+            transcript.discard()
+        self.journal.begin_turn(turn_start(position))
+        return transcript
 
     @property
     def see_log(self) -> str:
         return f"The full output is in {self.log.path}"
 
 
-def steering_paths(position: gtd.Position) -> tuple[str, ...]:
-    """Return the files and directories that hold the process's own bookkeeping, wherever the vars put them."""
-    named = [path for name, path in position.vars.items() if name.endswith("File") or name == "packagesDir"]
-    outside = [path for path in (position.file, *named) if path and not Path(path).is_relative_to(position.state_dir)]
-    return tuple(dict.fromkeys([position.state_dir, *outside]))
+def turn_start(position: gtd.Position) -> str:
+    """Return the commit at which the next turn was first due: the tip, unless the process was resumed since."""
+    return next((turn.commit.id for turn in reversed(position.turns) if not turn.resumes), position.tip)
 
 
 def require_own_config(journal: Journal, root: Path, *, accepted: bool = False) -> None:
@@ -50,7 +59,7 @@ def require_own_config(journal: Journal, root: Path, *, accepted: bool = False) 
             "config-changed",
             "The gtd config changed during an agent's turn, so the turn has not landed:",
             *(f"  {path.relative_to(root) if path.is_relative_to(root) else path}" for path in changed),
-            "It decides what is run and what counts as green. Undo the change, or run with --accept to keep it.",
+            f"It decides what is run and what counts as green. Undo the change, or run with {terms.ACCEPT} to keep it.",
         )
 
 

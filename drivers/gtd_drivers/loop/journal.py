@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,18 +11,28 @@ import gtd
 from gtd_drivers.system.files import write_atomically
 
 
-class Notes(NamedTuple):
+class JournalNotes(NamedTuple):
     """A place in a process is given as the id of its tip, so a note lapses with the next landing."""
 
     shown: str | None = None
     """The gate or stall that a person has seen."""
-    finished: str | None = None
-    """The turn that the agent saw through, and that has yet to land."""
     config: Mapping[str, str] = {}
     """The digest of each config file as an agent found it, until they are known to be the same still."""
     spent: gtd.Usage = gtd.Usage()
     """What agents have spent that no landing records."""
     spent_at: str | None = None
+    begun: str | None = None
+    """The turn that has begun and has yet to land. The rest of the notes are about it."""
+    finished: str | None = None
+    """The same, once the agent has seen it through."""
+    changed_nothing: bool = False
+    """Whether all that was pending then was taken for a person's, so that the turn stands without it."""
+    heard: Sequence[str] = ()
+    """The ids of the person's notes that the prompt held."""
+    written: Mapping[str, int | None] = {}
+    """The files that the agent alone has written, each with its stamp as the agent left it."""
+    ignored: Sequence[str] = ()
+    """What git ignored when the agent began."""
 
 
 class Journal:
@@ -33,9 +43,10 @@ class Journal:
         try:
             stored = json.loads(self._path.read_bytes())
             cost, tokens, model = stored.pop("spent")
-            self.notes = Notes(**stored, spent=gtd.Usage(cost and Decimal(cost), tokens and gtd.Tokens(*tokens), model))
+            spent = gtd.Usage(cost and Decimal(cost), tokens and gtd.Tokens(*tokens), model)
+            self.notes = JournalNotes(**stored, spent=spent)
         except FileNotFoundError:
-            self.notes = Notes()
+            self.notes = JournalNotes()
         except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError) as error:
             hint = "Check that the gtd config is as you want it, then delete that file."
             raise gtd.RepositoryError(f"{self._path} is damaged", hint) from error
@@ -46,6 +57,15 @@ class Journal:
         if notes != self.notes:
             write_atomically(self._path, json.dumps(notes._asdict(), default=str))
             self.notes = notes
+
+    def begin_turn(self, tip: str) -> None:
+        """Forget what was noted of any turn but the one after `tip`."""
+        if self.notes.begun != tip:
+            self.note(begun=tip, changed_nothing=False, heard=(), written={}, ignored=())
+
+    def end_turn(self) -> None:
+        """Forget all that a landing has made history of."""
+        self.note(**JournalNotes(config=self.notes.config)._asdict())
 
     def catch_up(self, position: gtd.Position) -> None:
         """Forget spending whose process is over, or that a killed driver landed but could not strike out."""

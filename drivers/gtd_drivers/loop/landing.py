@@ -1,15 +1,19 @@
 """Running the scripts that record a turn, and finding out who can put it right when they fail."""
 
+from collections.abc import Iterable, Mapping
+
 import anyio
 
 import gtd
 from gtd_drivers.events import Landed
-from gtd_drivers.loop.context import Context, steering_paths
+from gtd_drivers.loop.context import Context
 from gtd_drivers.loop.stop import Stop
 from gtd_drivers.loop.workspace import run_for
-from gtd_drivers.system.children import Tail, tee
-
-_KEPT_BYTES = 8192
+from gtd_drivers.record import terms
+from gtd_drivers.record.capped import Excerpt
+from gtd_drivers.record.transcripts import Transcript
+from gtd_drivers.system.children import tee
+from gtd_drivers.system.git import Git
 
 
 class Rejected(Stop):
@@ -21,46 +25,40 @@ class Rejected(Stop):
         self.output = output
 
 
-class _Excerpt:
-    """A sink that keeps the start of the output, which says what to do, and its end, which says what went wrong."""
-
-    def __init__(self) -> None:
-        self._start = b""
-        self._end = Tail(_KEPT_BYTES)
-        self._size = 0
-
-    def __call__(self, chunk: bytes) -> None:
-        room = _KEPT_BYTES - len(self._start)
-        self._start += chunk[:room]
-        self._end(chunk[room:])
-        self._size += len(chunk)
-
-    @property
-    def text(self) -> str:
-        gap = "\n[…]\n" if self._size > 2 * _KEPT_BYTES else ""
-        return f"{self._start.decode(errors='replace')}{gap}{self._end.text}".strip()
-
-
-async def decide(context: Context) -> gtd.Landing:
+async def decide(
+    context: Context,
+    *,
+    variables: Mapping[str, str] | None = None,
+    heard: Iterable[gtd.Note] = (),
+    authored: Iterable[str] = (),
+) -> gtd.Landing:
     """Return the landing for what is pending now, carrying all that agents have spent since the last one."""
-    if context.secrets.variables:
-        await _withhold_secrets(context, await context.worktree.position())
-    spent = context.journal.notes.spent
-    return await context.worktree.ask(lambda engine: engine.land(spent))
+
+    def question(engine: gtd.Engine) -> gtd.Landing:
+        return engine.land(context.journal.notes.spent, heard=heard, authored=authored, variables=variables)
+
+    decided = await context.worktree.ask(question)
+    return await context.worktree.ask(question) if await _withhold_secrets(context, decided.position) else decided
 
 
-async def land(context: Context, landing: gtd.Landing, remark: str = "") -> gtd.Landing:
-    """Carry a landing out. Once begun, it finishes even if the run is cancelled."""
+async def land(
+    context: Context, landing: gtd.Landing, remark: str = "", transcript: Transcript | None = None
+) -> gtd.Landing:
+    """Carry a landing out, and keep the transcript with it. Once begun, it finishes even if the run is cancelled."""
     with anyio.CancelScope(shield=True):
         output, warnings = await _run(context, landing.scripts)
+        if landing.outcome == "nothing":
+            return landing
+        left = landing.position
+        commit = await _new_tip(context, left)
+        if transcript and landing.outcome != "rewind":
+            transcript.keep_for(commit)
+        context.journal.end_turn()
         # A squash reports more than its subject, such as that the next push must be forced.
         notes = f"{remark}\n{output if landing.outcome == 'squash' else warnings}".strip()
-        if landing.outcome != "nothing":
-            context.journal.note(spent=gtd.Usage(), spent_at=None, finished=None, shown=None)
-            left = landing.position
-            sketch = not left.turns and left.kind == "message"
-            turn = left.state, landing.target, landing.outcome, landing.subject, left.changes
-            context.emit(Landed(*turn, sketch, *landing.usage, notes))
+        sketch = not left.turns and left.kind == "message"
+        turn = left.state, landing.target, landing.outcome, landing.subject, left.changes
+        context.emit(Landed(*turn, sketch, *landing.usage, notes, commit.id))
     return landing
 
 
@@ -69,13 +67,26 @@ async def enter(context: Context, position: gtd.Position, entry: gtd.Entry) -> N
     await _withhold_secrets(context, position)
     with anyio.CancelScope(shield=True):
         _, notes = await _run(context, entry.scripts)
-        changes = position.changes
-        context.emit(Landed(position.state, entry.state, "entry", entry.subject, changes, sketch=True, notes=notes))
+        commit = await _new_tip(context, position)
+        turn = position.state, entry.state, "entry", entry.subject, position.changes
+        context.emit(Landed(*turn, sketch=True, notes=notes, commit=commit.id))
 
 
-async def _withhold_secrets(context: Context, position: gtd.Position) -> None:
+async def _withhold_secrets(context: Context, position: gtd.Position) -> bool:
+    """Refuse a secret in the pending changes; return whether one had only to be masked in a steering file."""
+    if not (context.secrets.withholds and position.changes):
+        return False
     root, paths = context.worktree.root, [change.path for change in position.changes]
-    await anyio.to_thread.run_sync(context.secrets.withhold, root, paths, steering_paths(position))
+    return await anyio.to_thread.run_sync(context.secrets.withhold, root, paths, position.steering, position.start)
+
+
+async def _new_tip(context: Context, left: gtd.Position) -> gtd.Commit:
+    # With no branch to ask, only the engine knows the tip: HEAD may be at the base of the review window.
+    tip = left.branch or (await context.worktree.position()).tip
+    options = "-1", "--no-commit-header", "--encoding=UTF-8", "--format=%H%n%T%n%P%n%at%n%B"
+    found = await context.worktree.with_git(Git.__call__, "rev-list", *options, tip, "--")
+    commit, tree, parents, time, message = found.split("\n", 4)
+    return gtd.Commit(commit, tree, tuple(parents.split()), int(time), message)
 
 
 async def _run(context: Context, scripts: gtd.Scripts) -> tuple[str, str]:
@@ -83,14 +94,14 @@ async def _run(context: Context, scripts: gtd.Scripts) -> tuple[str, str]:
     failure = context.worktree.scratch / "failure"
     failure.write_bytes(b"")
     child = context.worktree.bash(scripts.combined, GTD_FAILURE_FILE=str(failure))._replace(spare_daemons=True)
-    output, warnings = _Excerpt(), _Excerpt()
+    output, warnings = Excerpt(), Excerpt()
     stdout = tee(context.log.output, output)
     seconds = context.settings.script_timeout
     status = await run_for(seconds, child, stdout, tee(stdout, warnings))
     if status == 0:
         return output.text, warnings.text
     if status is None:
-        hint = "A hook, a formatter or a signer may be waiting for input. Mend it or raise --script-timeout."
+        hint = f"A hook, a formatter or a signer may be waiting for input. Mend it or raise {terms.SCRIPT_TIMEOUT}."
         raise Stop("error", f"The landing took over {seconds:g} s, and was ended.", hint, context.see_log)
     match step := failure.read_text().strip():
         case "validate" | "hook":

@@ -1,7 +1,7 @@
 """Trying an agent again after a failure that time will cure."""
 
 from collections.abc import Awaitable, Callable
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import anyio
 
@@ -11,6 +11,7 @@ from gtd_drivers.events import Listener, Retry
 RETRIES = 4
 FIRST_WAIT_SECONDS = 2.0
 WAIT_FACTOR = 3
+LONGEST_WAIT = timedelta(hours=6)
 
 
 async def with_retries(attempt: Callable[[], Awaitable[Result]], emit: Listener) -> Result:
@@ -24,9 +25,8 @@ async def with_retries(attempt: Callable[[], Awaitable[Result]], emit: Listener)
     result = first
 
     def wait(state: tenacity.RetryCallState) -> float:
-        reset = result.failure and result.failure.resets_at
         # The backoff comes on top, as the two clocks may differ.
-        return backoff(state) + (max((reset.astimezone(UTC) - datetime.now(UTC)).total_seconds(), 0) if reset else 0)
+        return backoff(state) + _time_to_reset(result).total_seconds()
 
     def announce(state: tenacity.RetryCallState) -> None:
         assert result.failure
@@ -47,6 +47,11 @@ async def with_retries(attempt: Callable[[], Awaitable[Result]], emit: Listener)
 
 
 def _will_pass(result: Result) -> bool:
-    if (failure := result.failure) is None:
+    if (failure := result.failure) is None or _time_to_reset(result) > LONGEST_WAIT:
         return False
     return failure.kind == "transient" or (failure.kind == "usage-limit" and failure.resets_at is not None)
+
+
+def _time_to_reset(result: Result) -> timedelta:
+    reset = result.failure and result.failure.resets_at
+    return max(reset.astimezone(UTC) - datetime.now(UTC), timedelta()) if reset else timedelta()

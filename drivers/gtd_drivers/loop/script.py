@@ -1,25 +1,51 @@
 """A script beat: the script runs, and what it leaves in the tree decides where the process goes."""
 
 import gtd
+from gtd_drivers.events import Said
 from gtd_drivers.loop import landing
+from gtd_drivers.loop.commits import head_at
 from gtd_drivers.loop.context import Context, moved_stop
 from gtd_drivers.loop.stop import Stop
-from gtd_drivers.loop.workspace import head_at, run_for
+from gtd_drivers.loop.workspace import run_for
+from gtd_drivers.record import terms
+from gtd_drivers.record.capped import Excerpt, shortened
+from gtd_drivers.record.pieces import MaskedPieces
+from gtd_drivers.record.transcripts import Transcript
+from gtd_drivers.system.children import tee
 
 _SIGNALLED = 128
+_SHOWN_CHARACTERS = 2000
 
 
 async def run_script(context: Context, beat: gtd.Beat) -> gtd.Landing:
-    """Run the script and land its result; one that was cut short lands only if it left word of that."""
+    """Run the script and land its result; one that failed or was cut short lands only if it left word of that."""
     worktree, position, seconds = context.worktree, beat.position, context.settings.script_timeout
+    transcript = context.take_up_turn(position)
     before = worktree.stamps(position.changes)
-    status = await run_for(seconds, worktree.bash(beat.content), context.log.output)
+    status, output = await _run(context, beat.content, transcript)
     decided = await landing.decide(context)
     if head_at(decided.position) != head_at(position):
-        raise moved_stop(f'the script of "{position.state}"')
-    if status is not None and 0 <= status <= _SIGNALLED:
-        return await landing.land(context, decided)
-    fate = f"took over {seconds:g} s (--script-timeout)" if status is None else "was killed"
-    if worktree.stamps(decided.position.changes) == before:
-        raise Stop("error", f"The script {fate} and left no result, so nothing has landed.", context.see_log)
-    return await landing.land(context, decided, f"The script {fate}.")
+        raise moved_stop("a script")
+    if status is None:
+        fate = f"took over {seconds:g} s ({terms.SCRIPT_TIMEOUT})"
+    else:
+        fate = f"exited with status {status}" if 0 <= status <= _SIGNALLED else "was killed"
+    if status != 0 and worktree.stamps(decided.position.changes) == before:
+        lead = f'The script "{position.label or position.state}" {fate} and changed nothing, so nothing has landed.'
+        raise Stop("error", lead, shortened(output, _SHOWN_CHARACTERS), context.see_log)
+    ran_to_its_end = status is not None and 0 <= status <= _SIGNALLED
+    return await landing.land(context, decided, "" if ran_to_its_end else f"The script {fate}.", transcript)
+
+
+async def _run(context: Context, script: str, transcript: Transcript) -> tuple[int | None, str]:
+    """Return the exit status, or None after a timeout, and both ends of the output."""
+    output = Excerpt()
+    # Masked before it is cut, which could leave half a secret.
+    masked = MaskedPieces(context.secrets, tee(context.log.output, output))
+    try:
+        status = await run_for(context.settings.script_timeout, context.worktree.bash(script), masked)
+    finally:
+        masked.flush()
+        if output.text:
+            transcript.add(Said(f"{output.text}\n"))
+    return status, output.text

@@ -51,19 +51,14 @@ class CappedFile:
 
     def write(self, data: bytes) -> None:
         self._file.write(data)
-        if self._size() > 4 * self._keep:
+        if os.fstat(self._file.fileno()).st_size > 4 * self._keep:
             self._drop_middle()
 
     def clear(self) -> None:
-        # A device such as /dev/null has no size, and cannot be truncated.
-        if self._size():
-            self._file.truncate(0)
+        self._file.truncate(0)
 
     def close(self) -> None:
         self._file.close()
-
-    def _size(self) -> int:
-        return os.fstat(self._file.fileno()).st_size
 
     def _drop_middle(self) -> None:
         data, keep = self._path.read_bytes(), self._keep

@@ -2,21 +2,24 @@
 
 from pathlib import Path
 
-import structlog
-
 from gtd_drivers import events
+from gtd_drivers.record.capped import CappedFile
 from gtd_drivers.record.masking import Secrets
+from gtd_drivers.record.pieces import MaskedPieces
+
+KEPT_BYTES = 2 * 1024 * 1024
 
 
 class RunLog:
-    """Starts the file afresh, and keeps secrets out of it."""
+    """Replaces the last log once the run gets to work, so a run that is refused only adds its few lines to it."""
 
     def __init__(self, path: Path, secrets: Secrets) -> None:
+        import structlog
+
         self.path = path
-        path.parent.mkdir(parents=True, exist_ok=True)
-        self._file = path.open("wb", buffering=0)
-        self._secrets = secrets
-        self._held = b""
+        self._file = CappedFile(path, KEPT_BYTES, b"[%d bytes left out]\n")
+        self._output = MaskedPieces(secrets, self._write)
+        self._opening: list[bytes] | None = []
         self._mid_line = False
         self._logger = structlog.BoundLogger(
             structlog.ReturnLogger(),
@@ -29,23 +32,33 @@ class RunLog:
 
     def output(self, chunk: bytes) -> None:
         """Add a piece of a child's output."""
-        data = self._secrets.mask_bytes(self._held + chunk)
-        # The end may be the start of a secret whose rest comes with the next piece.
-        cut = max(len(data) - self._secrets.longest, 0)
-        self._file.write(data[:cut])
-        self._held = data[cut:]
-        self._mid_line = not chunk.endswith(b"\n")
+        self._start_afresh()
+        self._output(chunk)
 
     def event(self, event: events.Event) -> None:
         """Add a line for an event, unless it only repeats what an agent is printing."""
         if isinstance(event, events.Said | events.ToolStarted | events.ToolEnded):
             return
+        if isinstance(event, events.AgentStart):
+            self._start_afresh()
         known = {name: value for name, value in events.fields(event).items() if value not in (None, "", [])}
         known.pop("changes", None)  # The landing's own output lists them.
         line = self._logger.info(events.TYPES[type(event)], **known)
-        self._file.write(self._held + b"\n" * self._mid_line + f"{line}\n".encode(errors="backslashreplace"))
-        self._held, self._mid_line = b"", False
+        self._output.flush()
+        self._write(b"\n" * self._mid_line + f"{line}\n".encode(errors="backslashreplace"))
 
     def close(self) -> None:
-        with self._file:
-            self._file.write(self._held)
+        self._output.flush()
+        self._file.close()
+
+    def _write(self, data: bytes) -> None:
+        self._file.write(data)
+        self._mid_line = not data.endswith(b"\n")
+        if self._opening is not None:
+            self._opening.append(data)
+
+    def _start_afresh(self) -> None:
+        if self._opening is not None and self.path.is_file():
+            self._file.clear()
+            self._file.write(b"".join(self._opening))
+        self._opening = None

@@ -1,4 +1,4 @@
-"""Git, for what lies around a process: branches, worktrees and remotes."""
+"""The one way that a driver runs git itself, for what lies around a process: branches, worktrees and remotes."""
 
 import os
 import signal
@@ -12,6 +12,7 @@ import gtd
 
 HEADS = "refs/heads/"
 TIMEOUT_SECONDS = 600
+_INDEX_WAIT_SECONDS = 10
 
 
 class Git(NamedTuple):
@@ -34,6 +35,22 @@ class Git(NamedTuple):
 
     def at(self, directory: Path) -> "Git":
         return self._replace(directory=directory)
+
+    def with_env(self, **variables: str) -> "Git":
+        return self._replace(env={**self.env, **variables})
+
+    def write_index(self, *args: str, stdin: str = "") -> None:
+        """Run a command that may be repeated, for as long as another program might be holding the index."""
+        import tenacity
+
+        # An editor that sees a commit takes the index's lock for a moment, and git does not wait for that.
+        stop, wait = tenacity.stop_after_delay(_INDEX_WAIT_SECONDS), tenacity.wait_fixed(0.1)
+        tenacity.Retrying(stop=stop, wait=wait, reraise=True)(self, *args, stdin=stdin)
+
+    def ignored(self) -> list[str]:
+        """Return the untracked paths that an ignore rule matches; a folder ends in `/`, and stands for all in it."""
+        options = "--porcelain", "-z", "-unormal", "--ignored=matching", "--no-renames", "--ignore-submodules"
+        return [entry[3:] for entry in self.names("--no-optional-locks", "status", *options) if entry[:2] == "!!"]
 
     def commit(self, ref: str) -> str | None:
         return self.find("rev-parse", "--quiet", "--verify", f"{ref}^{{commit}}")

@@ -1,0 +1,178 @@
+"""Running the agent on a prompt: within the limits, with all that it spends and does on record."""
+
+from collections.abc import Mapping
+from decimal import Decimal
+from functools import partial
+
+import anyio
+
+import gtd
+from gtd_drivers import events
+from gtd_drivers.agents import Activity, Agent, Failure, Result, Spent, Task
+from gtd_drivers.loop import commits
+from gtd_drivers.loop.authorship import Authorship
+from gtd_drivers.loop.context import Context, moved_stop, require_own_config, turn_start
+from gtd_drivers.loop.retries import with_retries
+from gtd_drivers.loop.stop import Stop
+from gtd_drivers.record import terms
+from gtd_drivers.record.masking import Secrets
+
+_ADVICE: Mapping[str, str] = {
+    "auth": "Sign in to the agent, then run again.",
+    "billing": "Top up the agent's account, then run again.",
+    "model": "Name a model that the agent knows under `loop.agents.<name>.models`, then run again.",
+    "usage-limit": "Run again once the usage limit has reset.",
+}
+
+
+class Attempts:
+    """The runs of the agent for one prompt beat, all in one conversation."""
+
+    def __init__(self, context: Context, agent: Agent, beat: gtd.Beat) -> None:
+        assert beat.session
+        self.transcript = context.take_up_turn(beat.position)
+        self.authorship = Authorship(context)
+        self._context = context
+        self._agent = agent
+        self._beat = beat
+        self._session = beat.session
+        self._first = True
+        self._spent = Spent(gtd.Usage())
+        self._spent_before = gtd.Usage()
+
+    async def ask(self, complaint: str | None = None, mend: int = 0) -> None:
+        """Have the agent see the beat's prompt or a complaint through, or raise why the turn must not land."""
+        context, worktree = self._context, self._context.worktree
+        before = worktree.stamps((await worktree.position() if complaint else self._beat.position).changes)
+        result = await with_retries(lambda: self._attempt(complaint, mend), self.emit)
+        if result.failure:
+            raise self._cost_stop() if result.failure.kind == "budget" else self._failure_stop(result.failure)
+        if result.edit_denied:
+            if worktree.stamps((await worktree.position()).changes) == before:
+                raise Stop(
+                    "error",
+                    f"The agent was denied an edit and changed nothing, so its turn has not landed.{_denied(result)}",
+                    f"Allow that in the agent's own settings, or run with {terms.FULL_PERMISSIONS}.",
+                    context.see_log,
+                )
+            context.journal.note(finished=turn_start(self._beat.position))
+
+    def emit(self, event: events.Event) -> None:
+        self.transcript.add(event)
+        self.authorship.observe(event)
+        self._context.emit(event)
+
+    async def _attempt(self, complaint: str | None, mend: int) -> Result:
+        """Run the agent once. However that ends, its spending is noted, its commits folded and the config checked."""
+        context, journal, worktree = self._context, self._context.journal, self._context.worktree
+        position = self._beat.position
+        task = self._task(complaint)
+        await self.authorship.before_attempt(position if self._first and not complaint else await worktree.position())
+        self._first = False
+        journal.note(finished=None, changed_nothing=False)
+        journal.watch_config((await worktree.ask(gtd.Engine.config)).files)
+        index = worktree.stamp(worktree.git_dir / "index")
+        try:
+            result = await self._run(task, mend)
+        finally:
+            journal.check_config()
+            self.authorship.after_attempt()
+            fold = partial(commits.fold, index_touched=worktree.stamp(worktree.git_dir / "index") != index)
+            with anyio.CancelScope(shield=True):
+                aftermath = await worktree.with_git(fold, commits.head_at(position))
+        if aftermath in ("in-place", "committed") and not (result.failure or result.edit_denied):
+            journal.note(finished=turn_start(position))
+        await self._require_in_place(aftermath)
+        require_own_config(journal, worktree.root)
+        return result
+
+    async def _run(self, task: Task, mend: int) -> Result:
+        context, seconds = self._context, self._context.settings.turn_timeout
+        self._spent_before, self._spent = context.journal.notes.spent, Spent(gtd.Usage())
+        self.emit(events.AgentStart(task.state, task.model, *task.session, mend))
+        self.transcript.add_prompt(task.prompt)
+        self._session = self._session._replace(resume=True)
+        result = Result(failure=Failure("crashed", "the agent was interrupted"))
+        try:
+            with anyio.move_on_after(seconds) as timeout:
+                result = await self._agent.run(task)
+            if timeout.cancelled_caught:
+                result = Result(failure=Failure("crashed", f"the agent took over {seconds:g} s ({terms.TURN_TIMEOUT})"))
+        finally:
+            self._charge(Spent(result.usage, result.estimated))
+            failure = result.failure and result.failure.message
+            self.emit(events.AgentEnd(task.state, *self._spent.usage, failure, self._spent.estimated))
+        return result
+
+    def _task(self, complaint: str | None) -> Task:
+        context, settings, position = self._context, self._context.settings, self._beat.position
+        budget = settings.max_cost - (context.cost(position) or Decimal())
+        if budget <= 0:
+            raise self._cost_stop()
+        # Only the secrets that the run was given: a short password that was merely found would garble the prompt.
+        mask = Secrets(context.secrets.variables).mask
+        return Task(
+            prompt=mask(complaint or self._beat.content),
+            cold_prompt=complaint and mask(f"{self._beat.content.rstrip()}\n\n{complaint}"),
+            session=self._session._replace(resume=True) if complaint else self._session,
+            worktree=context.worktree.root,
+            git_dir=context.worktree.git_dir,
+            env={**context.worktree.env, **commits.AGENT_ENV},
+            state=position.state,
+            model=settings.model or position.model,
+            memory=position.memory,
+            permissions=settings.permissions,
+            test_command=position.vars.get("testCommand"),
+            script_timeout=settings.script_timeout,
+            steering=position.steering,
+            budget=budget,
+            report=self._report,
+            log=context.log.output,
+        )
+
+    def _report(self, activity: Activity) -> None:
+        if isinstance(activity, Spent):
+            self._charge(activity)
+        else:
+            self.emit(activity)
+
+    def _charge(self, spent: Spent) -> None:
+        # Written down at once, so that not even killing the driver gives the money back.
+        if spent.usage.cost is not None or spent.usage.tokens:
+            self._spent = spent
+            total = gtd.add_usage(self._spent_before, spent.usage)
+            self._context.journal.note(spent=total, spent_at=self._beat.position.tip)
+
+    async def _require_in_place(self, aftermath: commits.Aftermath) -> None:
+        if aftermath == "moved":
+            raise moved_stop("the agent's turn")
+        if aftermath == "committed":
+            interrupted = await self._context.worktree.ask(gtd.Engine.next)
+            if interrupted.kind != "stalled":
+                raise moved_stop("the agent's turn")
+            raise Stop("stalled", interrupted.content)
+        if aftermath == "rewritten":
+            raise Stop(
+                "error",
+                "The agent reset, merged or rebased the branch, so its turn has not landed.",
+                "The branch is back where it was, and the files are as the agent left them. Check with `git status` "
+                "that they undo no earlier work (`git restore PATH` brings a file back), then run again.",
+            )
+
+    def _failure_stop(self, failure: Failure) -> Stop:
+        advice = _ADVICE.get(failure.kind, "Run again to have it go on.")
+        if failure.resets_at:
+            advice = f"Run again after {failure.resets_at.astimezone():%Y-%m-%d %H:%M %Z}, when the limit resets."
+        words = self.transcript.last_words()
+        quoted = [] if words[-200:] in failure.message else [f"The agent's last words:\n{words}"]
+        kept = f"Nothing has landed, and any edits are still in the tree. {advice}"
+        return Stop("error", f"The turn failed: {failure.message}", *quoted, kept, self._context.see_log)
+
+    def _cost_stop(self) -> Stop:
+        spent, allowed = self._context.cost(self._beat.position) or 0, self._context.settings.max_cost
+        lead = f"The process has reached its limit of cost: ${spent:.2f} spent, ${allowed:.2f} allowed."
+        return Stop("limit", lead, f"To go on, run with a higher {terms.MAX_COST}.")
+
+
+def _denied(result: Result) -> str:
+    return f" It may not write:{gtd.rows(result.denied)}" if result.denied else ""

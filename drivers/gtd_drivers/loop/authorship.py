@@ -1,0 +1,72 @@
+"""Whose pending changes they are. A file is the agent's only if its own events show that, and else a person's."""
+
+import os
+from collections.abc import Iterable
+
+import gtd
+from gtd_drivers import events
+from gtd_drivers.loop.context import Context
+from gtd_drivers.loop.saving import save_pending
+from gtd_drivers.loop.stop import Stop
+from gtd_drivers.system.git import Git
+
+
+class Authorship:
+    """Follows the attempts at one turn; what it learns is in the journal, so it holds in a later run too."""
+
+    def __init__(self, context: Context) -> None:
+        self._worktree = context.worktree
+        self._journal = context.journal
+        self._writing: dict[str, tuple[str, ...]] = {}
+        self._written: set[str] = set()
+        self._others: set[str] = set()
+
+    def agents_files(self) -> set[str]:
+        """Return the files that held nobody's edits when the agent wrote them, and that nothing has touched since."""
+        return {path for path, stamp in self._journal.notes.written.items() if self._worktree.stamp(path) == stamp}
+
+    async def before_attempt(self, position: gtd.Position) -> None:
+        """Take stock of the tree, and save what is pending in it: an agent may destroy that, asked to or not."""
+        self._written = self.agents_files()
+        self._others = {path for _, path in position.changes} - self._written
+        await self.save(position)
+        ignored = await self._worktree.with_git(Git.ignored)
+        self._journal.note(ignored=sorted({*self._journal.notes.ignored, *ignored}))
+
+    def observe(self, event: events.Event) -> None:
+        match event:
+            case events.ToolStarted(id=use, writes=paths):
+                self._written.update(self._writing.pop(use, ()))
+                root = self._worktree.root
+                self._writing[use] = tuple(os.path.relpath(root / path, root) for path in paths if "\0" not in path)
+            case events.ToolEnded(id=use, failed=True):
+                self._writing.pop(use, None)
+
+    def after_attempt(self) -> None:
+        written = self._written.union(*self._writing.values()) - self._others
+        self._writing.clear()
+        self._journal.note(written={path: self._worktree.stamp(path) for path in written})
+
+    async def save(self, position: gtd.Position) -> str | None:
+        """Return a ref that holds the pending changes, if there are any."""
+        # A file that was ignored is no more to be saved than to be committed.
+        paths = {path for _, path in position.changes}.difference(self._once_ignored(position.changes))
+        return await self._worktree.with_git(save_pending, position.tip, sorted(paths)) if paths else None
+
+    async def require_ignored_files_left_out(self, changes: Iterable[gtd.Change]) -> None:
+        """Stop if the turn would commit a file that git ignored before it, unless a person has staged that since."""
+        if not (paths := self._once_ignored(changes)):
+            return
+        staged = set(await self._worktree.with_git(Git.names, "ls-files", "-z"))
+        if exposed := [path for path in paths if path not in staged]:
+            raise Stop(
+                "refused",
+                f"Git ignored these files before the agent's turn, and the turn would commit them:{gtd.rows(exposed)}",
+                "Put the ignore rules back (`git diff -- .gitignore` shows what changed), or `git add` the files that "
+                "belong in history. Then run again: the turn lands without being paid for twice.",
+            )
+
+    def _once_ignored(self, changes: Iterable[gtd.Change]) -> list[str]:
+        ignored = set(self._journal.notes.ignored)
+        folders = tuple(path for path in ignored if path.endswith("/"))
+        return [path for status, path in changes if status == "A" and (path in ignored or path.startswith(folders))]

@@ -1,0 +1,84 @@
+"""Whose commits they are: an agent's become plain edits of its turn, and a person's stay as they are."""
+
+from typing import Literal, NamedTuple
+
+import gtd
+from gtd_drivers.loop.saving import keep_commit
+from gtd_drivers.system.git import Git
+
+_AGENT = "gtd-agent"
+AGENT_ENV = {"GIT_REFLOG_ACTION": _AGENT}
+"""Has git mark, in the reflog, each move of a branch that an agent makes."""
+
+_MAX_MOVES = 1000
+
+
+class HeadPosition(NamedTuple):
+    """Where HEAD is; `branch` is None if it is detached."""
+
+    commit: str
+    branch: str | None
+
+
+Aftermath = Literal[
+    "in-place",  # The branch is at the tip, where it stayed or was put back.
+    "committed",  # A person has committed on top of the tip.
+    "rewritten",  # The agent reset, merged or rebased. The branch is put back, but the tree may not fit it.
+    "moved",  # HEAD is somewhere else, and is left there.
+]
+
+
+def head_at(position: gtd.Position) -> HeadPosition:
+    """Return where HEAD was when the position was read."""
+    return HeadPosition(position.head, position.branch if position.head == position.tip else None)
+
+
+def fold(git: Git, start: HeadPosition, *, index_touched: bool) -> Aftermath:
+    """Make plain edits of what the agent has committed or staged since HEAD was at `start`."""
+    head = _head(git)
+    if head is None or head.branch != start.branch:
+        return "moved"
+    if head == start and not index_touched:
+        return "in-place"
+    persons = _last_left_by_person(git, start, head)
+    if persons != start.commit and _shape(git, start.commit, persons) != "on-top":
+        return "moved"
+    rewritten = head.commit != persons and _shape(git, persons, head.commit) == "other"
+    if rewritten:
+        keep_commit(git, start.commit, head.commit)
+    # A staged file counts as one that a person chose to commit, even if it is a secret.
+    git.write_index("reset", "-q", persons, "--", ".")
+    if head.commit != persons:
+        git("update-ref", "-m", "gtd: fold the agent's commits", "HEAD", persons, head.commit)
+    return "rewritten" if rewritten else "in-place" if persons == start.commit else "committed"
+
+
+def _head(git: Git) -> HeadPosition | None:
+    """Return where HEAD is, or None if that is a branch with no commit."""
+    try:
+        found = git("rev-parse", "--revs-only", "HEAD", "--symbolic-full-name", "HEAD", "--")
+    except gtd.RepositoryError:
+        if git.commit("HEAD"):
+            raise
+        return None
+    commit, _, ref = found.partition("\n")
+    return HeadPosition(commit, None if ref == "HEAD" else ref)
+
+
+def _last_left_by_person(git: Git, start: HeadPosition, head: HeadPosition) -> str:
+    """Return where the branch was before the agent's last moves; a move that the reflog lacks is not the agent's."""
+    log = git("log", "-g", f"-{_MAX_MOVES}", "--no-show-signature", "--format=%H %gs", start.branch or "HEAD", "--")
+    moves = [line.partition(" ")[::2] for line in log.split("\n")]
+    unmarked = [commit for commit, reason in moves if not reason.startswith(_AGENT)]
+    if moves[0][0] != head.commit or (unmarked and start.commit not in unmarked):
+        return head.commit
+    return unmarked[0] if unmarked else start.commit
+
+
+def _shape(git: Git, old: str, new: str) -> Literal["on-top", "amended", "other"]:
+    rows = [line.split() for line in git("rev-list", "--left-right", "--parents", f"{old}...{new}", "--").splitlines()]
+    added = [parents for commit, *parents in rows if commit.startswith(">")]
+    dropped = len(rows) - len(added)
+    if not added or dropped > 1 or any(len(parents) != 1 for parents in added):
+        return "other"
+    return "amended" if dropped else "on-top"

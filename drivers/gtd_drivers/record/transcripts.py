@@ -1,0 +1,91 @@
+"""What an agent was told, said and did in one turn, or what a script printed: JSON lines that stay on this machine."""
+
+import json
+from contextlib import closing, suppress
+from datetime import UTC, datetime
+from pathlib import Path
+
+import gtd
+from gtd_drivers import events
+from gtd_drivers.record.capped import CappedFile, shortened
+from gtd_drivers.record.masking import Secrets
+from gtd_drivers.record.pieces import MaskedPieces
+
+KEPT_BYTES = 128 * 1024
+_KEPT_OF_PROMPT = 24 * 1024
+_KEPT_OF_FIELD = 8 * 1024
+_KEPT_PATHS = 100
+_LAST_WORDS = 1500
+
+
+class Transcript:
+    """The transcript of the turn under way, which lasts through failed attempts and runs until the turn lands."""
+
+    def __init__(self, git_dir: Path, common_dir: Path, secrets: Secrets) -> None:
+        self._path = git_dir / "gtd-turn.jsonl"
+        self._common_dir = common_dir
+        self._secrets = secrets
+        self._words = MaskedPieces(secrets, lambda text: self._add_event(events.Said(text.decode(errors="replace"))))
+
+    def add_prompt(self, prompt: str) -> None:
+        self._words.flush()
+        text = shortened(self._secrets.mask(prompt), _KEPT_OF_PROMPT)
+        time = datetime.now(UTC).isoformat(timespec="milliseconds")
+        self._add(json.dumps({"type": "prompt", "time": time, "text": text}, separators=(",", ":")))
+
+    def add(self, event: events.Event) -> None:
+        if isinstance(event, events.Said):
+            self._words(event.text.encode(errors="replace"))
+        else:
+            self._words.flush()
+            self._add_event(self._secrets.mask(event))
+
+    def keep_for(self, commit: gtd.Commit) -> None:
+        """Make this the transcript of a turn that has landed, and begin the next one's."""
+        self._words.flush()
+        if self._path.exists():
+            place = gtd.transcript_path(self._common_dir, commit)
+            place.parent.mkdir(parents=True, exist_ok=True)
+            self._path.replace(place)
+
+    def discard(self) -> None:
+        self._words.flush()
+        self._path.unlink(missing_ok=True)
+
+    def last_words(self) -> str:
+        """Return the end of what the agent last said in its latest attempt."""
+        return _last_words(self._path)
+
+    def _add_event(self, event: events.Event) -> None:
+        self._add(events.to_json(event._make(map(_small, event))))
+
+    def _add(self, line: str) -> None:
+        with closing(CappedFile(self._path, KEPT_BYTES, b'{"type":"cut","bytes":%d}\n')) as file:
+            file.write(f"{line}\n".encode())
+
+
+def last_words(common_dir: Path, commit: gtd.Commit) -> str:
+    """Return the end of what the agent last said in a turn that has landed; empty if nothing is kept of that."""
+    return _last_words(gtd.transcript_path(common_dir, commit))
+
+
+def _last_words(path: Path) -> str:
+    words, speaking = "", False
+    for line in path.read_bytes().splitlines() if path.exists() else ():
+        # A driver that was killed may have left half a line.
+        with suppress(ValueError):
+            match json.loads(line):
+                case {"type": "message_update", "text": str(text)}:
+                    words, speaking = words * speaking + text, True
+                case {"type": "agent_start"}:
+                    words = ""
+                case _:
+                    speaking = False
+    words = words.strip()
+    return words if len(words) <= _LAST_WORDS else f"…{words[-_LAST_WORDS:]}"
+
+
+def _small(value: object) -> object:
+    if type(value) is tuple:
+        return tuple(shortened(path, 256) for path in value[:_KEPT_PATHS])
+    return shortened(value, _KEPT_OF_FIELD) if isinstance(value, str) else value
