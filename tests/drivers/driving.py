@@ -13,7 +13,7 @@ import psutil
 
 import gtd
 import gtd_drivers
-from gtd_drivers.agents import Failure, Result
+from gtd_drivers.agents import Failure, Result, ToolEnded, ToolStarted
 
 TINY = """
 workflow:
@@ -91,6 +91,28 @@ def spending(dollars, **fields):
 def failing(kind, dollars=None, **fields):
     usage = spending(dollars).usage if dollars else gtd.Usage()
     return Result(usage, Failure(kind, f"it went {kind}", **fields))
+
+
+def writing(files, *, failed=False):
+    """Return a move that writes files with a tool, so that the agent's events show it."""
+
+    def move(task):
+        task.report(ToolStarted("1", "Write", writes=tuple(files)))
+        task.report(ToolEnded("1", "Write", failed=failed))
+        return files
+
+    return move
+
+
+def shell(repo, command):
+    """Return a move that runs a command in the agent's environment."""
+    return lambda task: repo.run("bash", "-ec", command, env=task.env).check_returncode()
+
+
+def saved(repo, path):
+    """Return each version of a file that the loop has saved."""
+    refs = repo.git("for-each-ref", "--format=%(refname)", "refs/gtd/saved").split()
+    return {repo.git("show", f"{ref}:{path}") for ref in refs if path in repo.files(ref)}
 
 
 class Scripted:

@@ -2,7 +2,7 @@ import pytest
 
 import gtd
 from gtd_drivers import Limits, events
-from tests.drivers.driving import TINY, drive, failing, tiny
+from tests.drivers.driving import TINY, drive, failing, shell, tiny, writing
 
 B = {"b.txt": "b\n"}
 CHEAT = TINY + "vars: {check: touch ran}\nmodes: {qa: {validate: touch ran}}\nloop: {maxCost: 9999}\n"
@@ -45,7 +45,7 @@ def test_accepting_in_advance_does_not_cover_a_change_yet_to_come(repo):
 
 def test_a_change_that_the_agent_committed_is_stopped_too(repo):
     tip = tiny(repo).head
-    drive(repo, lambda task: repo.commit("loosen", {".gtdrc": CHEAT, **B}))
+    drive(repo, [{".gtdrc": CHEAT, **B}, shell(repo, "git add -A; git commit -qm loosen")])
     assert (drive(repo).reason, repo.head) == ("config-changed", tip)
     repo.git("checkout", ".gtdrc")
     assert drive(repo).reason == "gate"
@@ -58,7 +58,7 @@ def test_a_failed_turns_change_is_stopped_too(repo, kind):
 
 
 def test_a_change_during_a_mend_is_stopped_too(repo):
-    assert drive(tiny(repo), {"stray.py": "x\n"}, {".gtdrc": CHEAT, **B}).reason == "config-changed"
+    assert drive(tiny(repo), writing({"stray.py": "x\n"}), {".gtdrc": CHEAT, **B}).reason == "config-changed"
 
 
 def test_a_file_that_the_config_names_is_config(repo):

@@ -2,6 +2,7 @@ import pytest
 
 from gtd_drivers import Limits, events
 from gtd_drivers.loop import loop
+from gtd_drivers.record import terms
 from tests.drivers.driving import alive, drive, tiny, written_pid
 from tests.support.player import Player
 
@@ -28,8 +29,18 @@ def log(repo):
     return repo.read(".git/gtd-loop.log")
 
 
-def test_the_tree_decides_and_not_the_exit_status(repo):
-    assert drive(checking(repo, "echo out; echo err >&2; exit 1")).outcome.state == "gate"
+def test_a_script_that_fails_and_changes_nothing_stops_with_its_output(repo):
+    tip = checking(repo, "echo out; seq 100000; echo err >&2; exit 1").head
+    run = drive(repo)
+    assert (run.reason, repo.head) == ("error", tip)
+    assert "status 1 and changed nothing" in run.message
+    assert "out\n1\n" in run.message
+    assert "100000\nerr\n" in run.message
+    assert len(run.message) < 5000
+
+
+def test_a_script_that_fails_and_leaves_a_result_lands(repo):
+    assert drive(checking(repo, "echo out; echo err >&2; echo red >.gtd/RED.md; exit 1")).outcome.state == "red"
     assert "out\nerr\n" in log(repo)
 
 
@@ -57,7 +68,7 @@ def test_a_timed_out_suite_lands_red_and_leaves_nothing_running(repo, home):
     Player(repo).enter("start-gate.check")
     run = drive(repo, limits=BRIEF)
     assert run.outcome.state == "start-gate.blocked"
-    assert "--script-timeout" in run.of(events.Landed)[0].notes
+    assert terms.SCRIPT_TIMEOUT in run.of(events.Landed)[0].notes
     assert not alive(written_pid(home / "pid"))
 
 
@@ -90,7 +101,7 @@ def test_a_hanging_hook_is_ended(repo):
     repo.install_hook("pre-commit", "sleep 600")
     run = drive(repo, limits=BRIEF)
     assert (run.reason, repo.head, repo.read("a.txt")) == ("error", tip, "more\n")
-    assert "--script-timeout" in run.message
+    assert terms.SCRIPT_TIMEOUT in run.message
 
 
 def scripts_only(repo, edges):

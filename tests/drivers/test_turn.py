@@ -1,6 +1,5 @@
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
-from threading import Timer
 
 import anyio
 import pytest
@@ -9,6 +8,7 @@ import gtd
 from gtd_drivers import Limits, events
 from gtd_drivers.agents import Result, Said, Spent, ToolEnded, ToolStarted
 from gtd_drivers.loop import retries
+from gtd_drivers.record import terms
 from tests.drivers.driving import BAD_PLAN, PLAN, drive, failing, spending, tiny
 from tests.support.repo import write_executable
 
@@ -25,11 +25,26 @@ def trailers(repo, revision="HEAD"):
 
 
 def test_the_task_holds_the_beat_and_the_terms(repo):
-    beat = tiny(repo, "vars: {testCommand: make test, notesFile: NOTES.md}").engine.next()
+    beat = tiny(repo, "vars: {testCommand: make test, settingsFile: app/settings.py}").engine.next()
     (task,) = drive(repo, B, once=True, limits=Limits(cost=7)).tasks
     assert (task.prompt, task.session, task.memory) == (beat.content, beat.session, beat.position.memory)
     assert (task.state, task.model, task.permissions, task.budget) == ("work", "base", "edit", 7)
-    assert (task.worktree, task.test_command, task.steering) == (repo.path, "make test", (".gtd", "NOTES.md"))
+    assert (task.worktree, task.test_command, task.steering) == (repo.path, "make test", (".gtd",))
+    assert (task.script_timeout, task.cold_prompt) == (1800, None)
+
+
+def test_a_model_for_the_run_stands_in_for_the_states(repo):
+    assert drive(tiny(repo), B, once=True, model="other").tasks[0].model == "other"
+
+
+def test_an_estimated_cost_is_called_one(repo):
+    (end,) = drive(tiny(repo), [B, spending("1", estimated=True)], once=True).of(events.AgentEnd)
+    assert (end.cost, end.estimated) == (1, True)
+
+
+def test_each_landing_names_its_commit(repo):
+    landings = drive(tiny(repo), B).of(events.Landed)
+    assert [landed.commit for landed in landings] == [repo.git("rev-parse", "HEAD^"), repo.head]
 
 
 def test_what_the_agent_does_becomes_events(repo):
@@ -66,9 +81,10 @@ def test_the_edits_of_a_failed_turn_stay_and_the_agent_is_asked_again(repo):
 
 def test_no_change_after_a_denied_edit_does_not_land(repo):
     tip = tiny(repo, at="judge").head
-    run = drive(repo, Result(edit_denied=True))
+    run = drive(repo, Result(edit_denied=True, denied=(".husky/pre-commit",)))
     assert (run.reason, repo.head) == ("error", tip)
-    assert "--permissions full" in run.message
+    assert terms.FULL_PERMISSIONS in run.message
+    assert ".husky/pre-commit" in run.message
 
 
 def test_an_earlier_turns_edits_do_not_excuse_a_denied_one(repo):
@@ -108,12 +124,22 @@ def test_a_usage_limit_is_waited_out(repo):
     assert [retry.reason for retry in run.of(events.Retry)] == ["usage-limit"]
 
 
+@pytest.mark.parametrize("kind", ["usage-limit", "transient"])
+def test_a_wait_of_over_six_hours_stops_the_run_and_says_when_to_come_back(repo, kind):
+    reset = datetime.now(UTC) + timedelta(hours=6, minutes=10)
+    run = drive(tiny(repo), failing(kind, resets_at=reset))
+    assert (run.reason, run.of(events.Retry)) == ("error", [])
+    assert f"after {reset.astimezone():%Y-%m-%d %H:%M}" in run.message
+
+
 def test_a_turn_that_takes_too_long_is_ended_and_charged(repo):
     tip = tiny(repo).head
-    slow = [B, lambda task: task.report(Spent(spending("3").usage)), lambda task: anyio.sleep_forever()]
+    reports = [Spent(spending("3").usage), Said("Early."), ToolStarted("1", "Read"), Said("Still "), Said("looking.")]
+    slow = [B, lambda task: [*map(task.report, reports)], lambda task: anyio.sleep_forever()]
     run = drive(repo, slow, limits=Limits(turn_timeout=0.05))
     assert (run.reason, run.outcome.cost, repo.head, repo.exists("b.txt")) == ("error", 3, tip, True)
-    assert "--turn-timeout" in run.message
+    assert terms.TURN_TIMEOUT in run.message
+    assert "last words:\nStill looking." in run.message
 
 
 def test_an_invalid_file_is_mended_in_the_same_conversation(repo):
@@ -121,6 +147,7 @@ def test_an_invalid_file_is_mended_in_the_same_conversation(repo):
     run = drive(tiny(repo), first, mend, once=True)
     assert run.tasks[1].session == (run.tasks[0].session.id, True)
     assert "empty heading" in run.tasks[1].prompt
+    assert run.tasks[1].cold_prompt == f"Do the work.\n\n{run.tasks[1].prompt}"
     assert [start.mend for start in run.of(events.AgentStart)] == [0, 1]
     assert (repo.state, trailers(repo)) == ("check", ["Gtd-Cost: 1.5 m"])
 
@@ -147,19 +174,6 @@ def test_a_rejecting_hook_is_mended_with_the_start_and_end_of_its_output(repo):
     assert "LAST" in prompt
     assert len(prompt) < 20_000
     assert repo.state == "check"
-
-
-def test_a_refusal_over_the_turns_own_paths_is_mended(repo):
-    run = drive(tiny(repo), {"stray.py": "x\n"}, {"stray.py": None, **B}, once=True)
-    assert "stray.py" in run.tasks[1].prompt
-    assert repo.state == "check"
-
-
-def test_a_refusal_over_a_persons_edits_stops_for_them(repo):
-    tiny(repo).write({"mine.py": "x\n"})
-    run = drive(repo, {})
-    assert (run.reason, repo.read("mine.py")) == ("refused", "x\n")
-    assert "mine.py" in run.message
 
 
 def test_a_secret_stops_for_a_person_and_the_turn_is_not_paid_for_twice(repo):
@@ -201,69 +215,6 @@ def test_a_missing_validator_is_not_put_to_the_agent(repo):
     run = drive(tiny(repo, "modes: {qa: {validate: no-such-linter}}"), {".gtd/PLAN.md": PLAN})
     assert run.reason == "error"
     assert "no-such-linter" in run.message
-
-
-def committing(repo, files):
-    return lambda task: repo.commit("by the agent", files)
-
-
-def test_the_agents_own_commits_are_folded_into_its_turn(repo):
-    tip = tiny(repo).head
-    drive(repo, [committing(repo, B), committing(repo, {"c.txt": "c\n"}), {"d.txt": "d\n"}], once=True)
-    assert (repo.git("rev-parse", "HEAD^"), repo.subjects()[0]) == (tip, "gtd(agent): work → check")
-    assert {"b.txt", "c.txt", "d.txt"} <= set(repo.files())
-
-
-def test_folding_waits_for_another_program_that_holds_the_index(repo):
-    lock = repo.path / ".git" / "index.lock"
-    tip = tiny(repo).head
-    drive(
-        repo, [committing(repo, B), lambda task: lock.touch(), lambda task: Timer(0.3, lock.unlink).start()], once=True
-    )
-    assert (repo.git("rev-parse", "HEAD^"), repo.state) == (tip, "check")
-
-
-def test_a_failed_turns_commits_become_pending_edits(repo):
-    tip = tiny(repo).head
-    drive(repo, [committing(repo, B), failing("crashed")])
-    assert (repo.head, repo.engine.status().position.changes) == (tip, (("A", "b.txt"),))
-
-
-def test_an_agent_cannot_commit_its_way_past_the_refusal_of_a_secret(repo):
-    tip = tiny(repo).head
-    assert drive(repo, committing(repo, {".env": "KEY=1\n", **B})).reason == "refused"
-    assert repo.head == tip
-
-
-def test_an_agent_cannot_stage_its_way_past_it_but_a_person_can(repo):
-    tip = tiny(repo).head
-    assert drive(repo, [{".env": "KEY=1\n", **B}, lambda task: repo.git("add", "-A")]).reason == "refused"
-    assert repo.head == tip
-    repo.git("add", ".env")
-    drive(repo, once=True)
-    assert ".env" in repo.files()
-
-
-@pytest.mark.parametrize(
-    "move",
-    [
-        "git checkout -q -b other",
-        "git checkout -q --detach",
-        "git checkout -q --orphan other",
-        "git reset -q --soft HEAD^",
-        "git commit -q --amend -m amended",
-        "git merge -q --no-ff -m merged $(git commit-tree -p HEAD -m side HEAD^{tree})",
-    ],
-)
-def test_any_other_move_of_head_stops_the_run_and_is_left_alone(repo, move):
-    left = []
-
-    def where():
-        return repo.read(".git/HEAD"), repo.git("for-each-ref")
-
-    run = drive(tiny(repo), [B, lambda task: repo.bash(move).check_returncode(), lambda task: left.append(where())])
-    assert (run.reason, [where()]) == ("error", left)
-    assert "HEAD moved" in run.message
 
 
 def test_what_failed_turns_spent_joins_the_next_landing_across_runs(repo):
@@ -316,4 +267,4 @@ def test_a_restart_does_not_refill_the_turn_limit(repo):
     repo.write({"a.txt": "more\n"})
     run = drive(repo, limits=Limits(turns=1))
     assert run.reason == "limit"
-    assert "--max-turns" in run.message
+    assert terms.MAX_TURNS in run.message

@@ -64,8 +64,7 @@ class Attempts:
 
     async def _attempt(self, complaint: str | None, mend: int) -> Result:
         """Run the agent once. However that ends, its spending is noted, its commits folded and the config checked."""
-        context, journal, worktree = self._context, self._context.journal, self._context.worktree
-        position = self._beat.position
+        journal, worktree, position = self._context.journal, self._context.worktree, self._beat.position
         task = self._task(complaint)
         await self.authorship.before_attempt(position if self._first and not complaint else await worktree.position())
         self._first = False

@@ -12,9 +12,7 @@ from gtd_drivers.record.masking import Secrets
 from gtd_drivers.record.pieces import MaskedPieces
 
 KEPT_BYTES = 128 * 1024
-_KEPT_OF_PROMPT = 24 * 1024
-_KEPT_OF_FIELD = 8 * 1024
-_KEPT_PATHS = 100
+_MAX_LINE_BYTES = KEPT_BYTES // 2
 _LAST_WORDS = 1500
 
 
@@ -25,20 +23,19 @@ class Transcript:
         self._path = git_dir / "gtd-turn.jsonl"
         self._common_dir = common_dir
         self._secrets = secrets
-        self._words = MaskedPieces(secrets, lambda text: self._add_event(events.Said(text.decode(errors="replace"))))
+        self._words = MaskedPieces(secrets, self._add_words)
 
     def add_prompt(self, prompt: str) -> None:
         self._words.flush()
-        text = shortened(self._secrets.mask(prompt), _KEPT_OF_PROMPT)
         time = datetime.now(UTC).isoformat(timespec="milliseconds")
-        self._add(json.dumps({"type": "prompt", "time": time, "text": text}, separators=(",", ":")))
+        self._add(json.dumps({"type": "prompt", "time": time, "text": self._secrets.mask(prompt)}))
 
     def add(self, event: events.Event) -> None:
         if isinstance(event, events.Said):
             self._words(event.text.encode(errors="replace"))
         else:
             self._words.flush()
-            self._add_event(self._secrets.mask(event))
+            self._add(events.to_json(self._secrets.mask(event)))
 
     def keep_for(self, commit: gtd.Commit) -> None:
         """Make this the transcript of a turn that has landed, and begin the next one's."""
@@ -56,10 +53,14 @@ class Transcript:
         """Return the end of what the agent last said in its latest attempt."""
         return _last_words(self._path)
 
-    def _add_event(self, event: events.Event) -> None:
-        self._add(events.to_json(event._make(map(_small, event))))
+    def _add_words(self, text: bytes) -> None:
+        self._add(events.to_json(events.Said(text.decode(errors="replace"))))
 
     def _add(self, line: str) -> None:
+        keep = _MAX_LINE_BYTES
+        while len(line) > _MAX_LINE_BYTES:
+            keep //= 2
+            line = json.dumps(_smaller(json.loads(line), keep))
         with closing(CappedFile(self._path, KEPT_BYTES, b'{"type":"cut","bytes":%d}\n')) as file:
             file.write(f"{line}\n".encode())
 
@@ -85,7 +86,12 @@ def _last_words(path: Path) -> str:
     return words if len(words) <= _LAST_WORDS else f"…{words[-_LAST_WORDS:]}"
 
 
-def _small(value: object) -> object:
-    if type(value) is tuple:
-        return tuple(shortened(path, 256) for path in value[:_KEPT_PATHS])
-    return shortened(value, _KEPT_OF_FIELD) if isinstance(value, str) else value
+def _smaller(value: object, keep: int) -> object:
+    match value:
+        case dict():
+            return {name: _smaller(field, keep) for name, field in value.items()}
+        case list():
+            return [_smaller(item, keep) for item in value[:keep]]
+        case str():
+            return shortened(value, keep)
+    return value
