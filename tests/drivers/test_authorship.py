@@ -2,9 +2,7 @@
 
 import pytest
 
-from gtd_drivers import events
 from tests.drivers.driving import BAD_PLAN, PLAN, drive, failing, saved, shell, spending, tiny, writing
-from tests.support.player import Player
 
 B = {"b.txt": "b\n"}
 STRAY = {"stray.py": "x\n"}

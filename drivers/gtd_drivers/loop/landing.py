@@ -1,6 +1,6 @@
 """Running the scripts that record a turn, and finding out who can put it right when they fail."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping, Sequence
 
 import anyio
 
@@ -29,8 +29,8 @@ async def decide(
     context: Context,
     *,
     variables: Mapping[str, str] | None = None,
-    heard: Iterable[gtd.Note] = (),
-    authored: Iterable[str] = (),
+    heard: Sequence[gtd.Note] = (),
+    authored: Collection[str] = (),
 ) -> gtd.Landing:
     """Return the landing for what is pending now, carrying all that agents have spent since the last one."""
 

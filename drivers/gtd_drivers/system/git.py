@@ -45,7 +45,7 @@ class Git(NamedTuple):
 
         # An editor that sees a commit takes the index's lock for a moment, and git does not wait for that.
         stop, wait = tenacity.stop_after_delay(_INDEX_WAIT_SECONDS), tenacity.wait_fixed(0.1)
-        tenacity.Retrying(stop=stop, wait=wait, reraise=True)(self, *args, stdin=stdin)
+        tenacity.Retrying(stop=stop, wait=wait, reraise=True)(lambda: self(*args, stdin=stdin))
 
     def ignored(self) -> list[str]:
         """Return the untracked paths that an ignore rule matches; a folder ends in `/`, and stands for all in it."""
