@@ -6,21 +6,38 @@ if TYPE_CHECKING:
     from gtd_drivers import agents, events
     from gtd_drivers.events import Outcome
     from gtd_drivers.loop.answers import Answers
+    from gtd_drivers.loop.gates import Gate, note, read_gate
     from gtd_drivers.loop.loop import Loop, run
     from gtd_drivers.loop.settings import Limits
     from gtd_drivers.record.progress import Progress
     from gtd_drivers.system.lock import Busy
 
-__all__ = ["Answers", "Busy", "Limits", "Loop", "Outcome", "Progress", "agents", "events", "run"]
+__all__ = [
+    "Answers",
+    "Busy",
+    "Gate",
+    "Limits",
+    "Loop",
+    "Outcome",
+    "Progress",
+    "agents",
+    "events",
+    "note",
+    "read_gate",
+    "run",
+]
 
 if not TYPE_CHECKING:
     _HOMES = {
         "Answers": "loop.answers",
         "Busy": "system.lock",
+        "Gate": "loop.gates",
         "Limits": "loop.settings",
         "Loop": "loop.loop",
         "Outcome": "events",
         "Progress": "record.progress",
+        "note": "loop.gates",
+        "read_gate": "loop.gates",
         "run": "loop.loop",
     }
 

@@ -1,12 +1,18 @@
-"""What a run tells its listeners: the terminal, the log, a multiplexer or your own code."""
+"""What a run tells its listeners: the terminal, the log, a multiplexer or your own code.
+
+The `job` of an event names the fleet's job that it is about, and is None outside a fleet.
+"""
 
 import json
 from collections.abc import Callable
 from datetime import UTC, datetime
 from decimal import Decimal
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import gtd
+
+if TYPE_CHECKING:
+    from gtd_drivers.loop.gates import Gate
 
 Reason = Literal[
     "complete",  # The process has ended.
@@ -37,6 +43,9 @@ class Outcome(NamedTuple):
     branch: str | None = None
     tip: str | None = None
     """The commit that holds the work so far. In the review window, HEAD does not."""
+    gate: "Gate | None" = None
+    """The gate at which the process waits for a person, if it does."""
+    job: str | None = None
 
     @property
     def outcome(self) -> Reason:
@@ -62,13 +71,6 @@ class Answer(NamedTuple):
     answer: str
 
 
-class Package(NamedTuple):
-    """The package being built, counted from 1."""
-
-    number: int
-    total: int
-
-
 class RunStart(NamedTuple):
     """A run has begun; only `worktree` is known of one that ends before it has read its config."""
 
@@ -83,6 +85,7 @@ class RunStart(NamedTuple):
     max_turns: int | None = None
     log: str | None = None
     test_command: str | None = None
+    job: str | None = None
 
 
 class BeatStart(NamedTuple):
@@ -91,10 +94,11 @@ class BeatStart(NamedTuple):
     kind: str
     state: str
     label: str | None
-    package: Package | None
+    package: gtd.Package | None
     cost: Decimal | None
     turns: int
     answers: tuple[Answer, ...] = ()
+    job: str | None = None
 
 
 class AgentStart(NamedTuple):
@@ -105,12 +109,14 @@ class AgentStart(NamedTuple):
     session: str
     resume: bool
     mend: int
+    job: str | None = None
 
 
 class Said(NamedTuple):
     """A piece of the agent's own words."""
 
     text: str
+    job: str | None = None
 
 
 class ToolStarted(NamedTuple):
@@ -121,6 +127,7 @@ class ToolStarted(NamedTuple):
     detail: str = ""
     writes: tuple[str, ...] = ()
     """The files that the tool is known to write."""
+    job: str | None = None
 
 
 class ToolEnded(NamedTuple):
@@ -129,6 +136,7 @@ class ToolEnded(NamedTuple):
     id: str
     name: str
     failed: bool = False
+    job: str | None = None
 
 
 class AgentEnd(NamedTuple):
@@ -141,6 +149,7 @@ class AgentEnd(NamedTuple):
     failure: str | None
     estimated: bool = False
     """Whether the cost was worked out from the tokens, as the agent reported none."""
+    job: str | None = None
 
 
 class Retry(NamedTuple):
@@ -150,6 +159,7 @@ class Retry(NamedTuple):
     message: str
     attempt: int
     wait: float
+    job: str | None = None
 
 
 class Landed(NamedTuple):
@@ -168,6 +178,20 @@ class Landed(NamedTuple):
     """What the landing's script and hooks had to add."""
     commit: str | None = None
     """The tip after the landing."""
+    green: bool | None = None
+    """Whether the tests passed, if this landing records a run of them."""
+    job: str | None = None
+
+
+class Waiting(NamedTuple):
+    """The run stays at a gate until a person acts on it."""
+
+    state: str
+    message: str
+    branch: str | None
+    tip: str
+    gate: "Gate"
+    job: str | None = None
 
 
 class Blocked(NamedTuple):
@@ -176,6 +200,7 @@ class Blocked(NamedTuple):
     reason: Reason
     state: str | None
     message: str
+    job: str | None = None
 
 
 class Error(NamedTuple):
@@ -183,12 +208,14 @@ class Error(NamedTuple):
 
     state: str | None
     message: str
+    job: str | None = None
 
 
 class Notice(NamedTuple):
     """Something that a person should know, though the run goes on."""
 
     message: str
+    job: str | None = None
 
 
 # Each kind of event goes by the name of its JSON type too.
@@ -208,11 +235,13 @@ Event = (
     | Retry
     | Notice
     | Landed
+    | Waiting
     | Blocked
     | Error
     | Outcome
 )
 Listener = Callable[[Event], object]
+"""A function, or an `async def` one."""
 
 TYPES: dict[type, str] = {
     RunStart: "run_start",
@@ -225,6 +254,7 @@ TYPES: dict[type, str] = {
     Retry: "retry",
     Notice: "notice",
     Landed: "landed",
+    Waiting: "waiting",
     Blocked: "blocked",
     Error: "error",
     Outcome: "run_end",
@@ -241,7 +271,8 @@ def to_json(event: Event, **more: object) -> str:
 def fields(event: Event) -> dict[str, object]:
     """Return an event's fields as values that JSON can hold."""
     renamed = {"reason": "outcome"} if isinstance(event, Outcome) else {}
-    return {renamed.get(name, name): _plain(value) for name, value in event._asdict().items()}
+    left_out = ("gate",) if event.job else ("gate", "job")
+    return {renamed.get(name, name): _plain(value) for name, value in event._asdict().items() if name not in left_out}
 
 
 def _plain(value: object) -> object:

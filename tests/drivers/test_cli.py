@@ -88,7 +88,7 @@ def test_with_nothing_owed_headless_exits_0(repo):
 def test_trouble_goes_to_stderr_and_says_what_to_do(repo):
     done = loop(tiny(repo), agent=f"printf '{BAD_PLAN}' >.gtd/PLAN.md")
     assert (done.returncode, done.stdout.count("Asking the agent to mend")) == (1, 3)
-    assert re.search(r'(?s)Stopped at "work".*empty heading.*run again', done.stderr)
+    assert re.search(r"(?s)Stopped: Working.*empty heading.*run again", done.stderr)
 
 
 def test_answers_are_given_and_reported(repo, home):
@@ -148,7 +148,7 @@ def test_the_help_has_examples_and_the_docs_name_every_option_and_event(repo):
 def test_a_piped_run_loads_no_library_that_it_does_not_use(repo):
     done = loop(tiny(repo), env={"PYTHONPROFILEIMPORTTIME": "1"})
     assert "gtd_drivers.loop.turn" in done.stderr
-    assert not re.search(r"\| +(tenacity|rich\.live|trio|typer)$", done.stderr, re.MULTILINE)
+    assert not re.search(r"\| +(tenacity|rich\.live|trio|starlette)$", done.stderr, re.MULTILINE)
 
 
 @pytest.mark.full

@@ -33,7 +33,7 @@ def test_a_landing_in_progress_finishes_first_however_often_it_is_interrupted(re
     (home / "go").touch()
     stdout, stderr = driver.communicate()
     assert (driver.returncode, repo.state) == (130, "check")
-    assert "✓ work → check" in stdout
+    assert "✓ Working" in stdout
     assert "run again" in stderr
 
 

@@ -145,7 +145,7 @@ def test_a_landing_that_was_cut_short_is_tidied_up_and_starts_nothing(repo):
 def test_the_log_is_started_afresh_where_the_beat_says(repo, home):
     tiny(repo).env["GTD_LOOP_LOG"] = str(home / "logs" / "run.log")
     drive(repo, [B, lambda task: task.log(b"the agent's output")])
-    assert re.search(r"(?m)^the agent's output\ntime=\S+ event=agent_end state=work$", repo.read("../logs/run.log"))
+    assert re.search(r"(?m)^the agent's output\ntime=\S+ event=agent_end state=work", repo.read("../logs/run.log"))
     drive(repo)
     assert "agent_end" not in repo.read("../logs/run.log")
 

@@ -33,10 +33,10 @@ def test_the_defaults_are_the_documented_ones(repo):
 
 def test_options_beat_the_environment_which_beats_the_config(repo):
     config = configured(repo, CONFIG)
-    assert resolve(config, {"GTD_LOOP_AGENT": ""})[1:] == ("codex", "full", Decimal("1.10"), 1, 1, 1.5, "npm ci")
-    assert resolve(config, ENV)[1:] == ("gemini", "edit", 2, 2, 2, 2, "npm ci")
+    assert resolve(config, {"GTD_LOOP_AGENT": ""})[1:8] == ("codex", "full", Decimal("1.10"), 1, 1, 1.5, "npm ci")
+    assert resolve(config, ENV)[1:8] == ("gemini", "edit", 2, 2, 2, 2, "npm ci")
     given = resolve(config, ENV, agent="bash", permissions="full", limits=Limits(0.1, 0, 3, 3))
-    assert given[1:] == ("bash", "full", Decimal("0.1"), 0, 3, 3, "npm ci")
+    assert given[1:8] == ("bash", "full", Decimal("0.1"), 0, 3, 3, "npm ci")
 
 
 def test_each_setting_knows_what_set_it(repo):

@@ -21,7 +21,7 @@ def test_a_sketch_file_that_cannot_be_used_names_the_cause(tmp_path, content, ca
 
 def test_the_sketch_is_added_to_notes_that_are_there(repo):
     tiny(repo, at="idle").write({TODO: "An idea.", "a.txt": "edited\n"})
-    run = drive(repo, sketch="$(Another) one.", once=True)
+    run = drive(repo, sketch="$(Another) one.", once=True, with_edits=True)
     assert repo.read(TODO) == "An idea.\n$(Another) one.\n"
     (landed,) = run.of(events.Landed)
     assert (landed.sketch, landed.changes) == (True, (("A", TODO), ("M", "a.txt")))
@@ -29,7 +29,7 @@ def test_the_sketch_is_added_to_notes_that_are_there(repo):
 
 def test_giving_the_sketch_again_after_a_refusal_does_not_double_it(repo):
     tiny(repo, at="idle").write({".env": "KEY=1\n"})
-    assert [drive(repo, sketch="Do it.").reason for _ in range(2)] == ["refused", "refused"]
+    assert [drive(repo, sketch="Do it.", with_edits=True).reason for _ in range(2)] == ["refused", "refused"]
     assert repo.read(TODO) == "Do it.\n"
 
 
@@ -53,7 +53,8 @@ def test_a_sketch_is_refused_while_a_process_is_interrupted(repo):
         ({"sketch": " \n"}, "empty"),
         ({"sketch": "x", "entry": "nowhere"}, "nowhere"),
         ({"sketch": "x", "entry": "fix-precheck", "variables": {"colour": "red"}}, "colour"),
-        ({"sketch": "x", "variables": {"reviewBase": "x"}}, "--entry"),
+        ({"sketch": "x", "variables": {"colour": "red"}}, "colour"),
+        ({"variables": {"reviewBase": "x"}}, "nothing to go on"),
         ({"entry": "quick.building"}, "nothing to go on"),
         ({"sketch": "x", "agent": None}, "no coding agent"),
     ],

@@ -16,11 +16,12 @@ SHOWN = r"[bold red]x[/oops]\x1b]0;owned\x07\x1b[2J"
 LIVE = f"""
 import sys, threading
 from decimal import Decimal
+import gtd
 from gtd_drivers import events
 from gtd_drivers.cli.views import view
 
 with view({{}}, threading.Event()) as show:
-    show(events.BeatStart("prompt", "work", "Building", events.Package(2, 5), Decimal("1.5"), 3))
+    show(events.BeatStart("prompt", "work", "Building", gtd.Package(2, 5, "2.md"), Decimal("1.5"), 3))
     show(events.ToolExecutionStart("1", "Bash", {HOSTILE!r}))
     sys.stdin.readline()
     show(events.AgentEnd("work", Decimal(1), None, None, "limit"))
@@ -98,11 +99,3 @@ def test_a_huge_sketch_is_listed_in_part():
     changes = tuple(gtd.Change("A", f"new\n{number}") for number in range(1000))
     listing, _ = texts(events.Landed("idle", "b", "turn", "", changes, sketch=True))
     assert listing.split("\n")[-2:] == [r"  A 'new\n19'", "  and 980 more"]
-
-
-def test_a_stall_is_shown_with_the_agents_last_words():
-    transcript = Narrator(announce_beats=True)
-    for event in (events.MessageUpdate("Let me see."), events.ToolExecutionStart("1", "Read", "a")):
-        transcript.lines(event)
-    transcript.lines(events.MessageUpdate("It is done already."))
-    assert transcript.lines(events.RunEnd("stalled", "Stalled.", "work"))[-1].text.endswith(":\n  It is done already.")

@@ -1,22 +1,118 @@
-"""The `gtd-loop` command."""
+"""The `gtd-loop` command: its options and its help."""
 
-import os
-import sys
 from collections.abc import Sequence
-from functools import partial
+from pathlib import Path
+from typing import Annotated
 
-from gtd_drivers.cli.running import completion_variable, drive, exit_status
+import typer
+
+import gtd
+from gtd_drivers.cli import options
+from gtd_drivers.cli.loop_actions import Actions
+from gtd_drivers.cli.loop_run import Invocation, drive
+from gtd_drivers.cli.loop_start import read_start
+from gtd_drivers.cli.running import exit_status
 from gtd_drivers.events import Listener
+from gtd_drivers.loop.answers import Answers
+from gtd_drivers.loop.loop import LoopOptions
+from gtd_drivers.loop.settings import Limits
 
 __all__ = ["main"]
+
+_EXAMPLES = """\b
+Examples:
+  gtd-loop "Add a --json flag to export"    plan, build and review a change
+  gtd-loop --quick "Fix the typo in the README"
+  gtd-loop                                  go on after answering or reviewing
+  gtd-loop --wait                           stay at gates, and open each in your editor
+  gtd-loop --answer 'Which format?=JSON'    answer a question and go on
+  gtd-loop --note "Keep the old flag too"   steer the agent, or comment on a review
+  gtd-loop --entry fix-precheck             repair a red test suite
+  gtd-loop --entry review-gate.check --var reviewBase=main
+  gtd-loop --headless --answers answers.json --sketch-file issue.md
+
+The agent, permissions, limits and timeouts can also be set in the environment (GTD_LOOP_MAX_COST) and under `loop:`
+in .gtdrc (maxCost).
+
+Exits 0 at a gate or the end, 1 after an error, a stall or a limit, and 128 + n after a signal.
+"""
+
+SketchArgument = Annotated[
+    str | None, typer.Argument(metavar="SKETCH", help="What you want done; it starts a process.", show_default=False)
+]
+SketchFileOption = Annotated[
+    Path | None, typer.Option("--sketch-file", metavar="PATH", help="Read the sketch from a file; - is stdin.")
+]
+WithEditsOption = Annotated[bool, typer.Option("--with-edits", help="Make your uncommitted edits part of the sketch.")]
+AnswerOption = Annotated[
+    list[str] | None, typer.Option("--answer", metavar="TITLE=TEXT", help="Answer an open question; repeatable.")
+]
+NoteOption = Annotated[
+    list[str] | None,
+    typer.Option("--note", metavar="TEXT", help="Tell the next agent turn something. At a review it is a comment."),
+]
+ApproveOption = Annotated[
+    str | None, typer.Option("--approve", metavar="TIP", help="Sign off the review whose tip `gtd gate` shows.")
+]
+WaitOption = Annotated[bool, typer.Option("--wait", help="Stay at a gate; Enter opens its file in $EDITOR.")]
 
 
 def main(name: str = "gtd-loop", listeners: Sequence[Listener] = ()) -> int:
     """Run the command line under this name, with more listeners to its events, and return the exit status."""
-    sketch = next(iter(sys.argv[1:]), None)
-    if sys.argv[2:] or (sketch or "").startswith("-") or completion_variable(name) in os.environ:
-        from gtd_drivers.cli.loop_options import parse_and_run
+    settings = {"help_option_names": ["-h", "--help"], "obj": listeners}
+    app = typer.Typer(rich_markup_mode=None, pretty_exceptions_enable=False)
+    app.command(name, epilog=_EXAMPLES, context_settings=settings)(_loop)
+    return exit_status(name, lambda: options.run_app(app, name), listeners)
 
-        return exit_status(name, partial(parse_and_run, name, listeners), listeners)
-    # The usual call has no option, and so is spared the import of the parser.
-    return exit_status(name, partial(drive, listeners, sketch=sketch, consent="shown"), listeners)
+
+def _loop(
+    context: typer.Context,
+    sketch: SketchArgument = None,
+    sketch_file: SketchFileOption = None,
+    with_edits: WithEditsOption = False,
+    quick: options.QuickOption = False,
+    plan: options.PlanOption = False,
+    entry: options.EntryOption = None,
+    var: options.VarOption = None,
+    answer: AnswerOption = None,
+    note: NoteOption = None,
+    approve: ApproveOption = None,
+    accept: options.AcceptOption = False,
+    wait: WaitOption = False,
+    web: options.WebOption = False,
+    port: options.PortOption = None,
+    no_open: options.NoOpenOption = False,
+    agent: options.AgentOption = None,
+    model: options.ModelOption = None,
+    permissions: options.PermissionsOption = None,
+    max_cost: options.MaxCostOption = None,
+    max_turns: options.MaxTurnsOption = None,
+    turn_timeout: options.TurnTimeoutOption = None,
+    script_timeout: options.ScriptTimeoutOption = None,
+    once: options.OnceOption = False,
+    headless: options.HeadlessOption = False,
+    events: options.EventsOption = None,
+    answers: options.AnswersOption = None,
+    version: options.VersionOption = False,
+) -> int:
+    """Run this repository's gtd process with a coding agent, until it is complete or needs you."""
+    if (port is not None or no_open) and not web:
+        raise gtd.UsageError("--port and --no-open need --web")
+    if wait + web + once > 1:
+        raise gtd.UsageError("--wait, --web and --once each say how long to stay; give one")
+    json_types = options.event_types(events, headless=headless)
+    actions = Actions(answer or (), note or (), approve, accept)
+    run_options = LoopOptions(
+        agent=options.agent_choice(agent),
+        model=model,
+        permissions=permissions,
+        limits=Limits(max_cost, max_turns, turn_timeout, script_timeout),
+        consent=actions.consent(watching=not (headless or web)),
+        answers=Answers.load(answers) if answers else None,
+        wait=wait,
+    )
+    state, variables = options.entry_state(quick=quick, entry=entry), options.variables(var, plan=plan, quick=quick)
+    start = read_start(sketch, sketch_file, state, variables, with_edits=with_edits)
+    actions.require_coherent(start)
+    page = (port or 0, not no_open) if web else None
+    return drive(Invocation(start, actions, run_options, once, json_types, page), context.obj)

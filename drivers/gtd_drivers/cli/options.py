@@ -8,7 +8,6 @@ import typer
 import gtd
 from gtd_drivers import events
 from gtd_drivers.agents import Permissions
-from gtd_drivers.cli.running import completion_variable
 from gtd_drivers.loop.consent import Consent
 from gtd_drivers.loop.settings import Settings
 from gtd_drivers.loop.sketch import QUICK_LANE
@@ -37,14 +36,18 @@ EntryOption = Annotated[
 ]
 VarOption = Annotated[
     list[str] | None,
-    typer.Option("--var", metavar="NAME=VALUE", help="Set a var for the process that --entry or --quick starts."),
+    typer.Option("--var", metavar="NAME=VALUE", help="Set a var for the process that this run starts."),
+]
+PlanOption = Annotated[bool, typer.Option("--plan", help="Stop at the finished plan, for you to approve.")]
+ModelOption = Annotated[
+    str | None, typer.Option("--model", metavar="NAME", help="Use this model or tier for every turn of this run.")
 ]
 AgentOption = Annotated[
-    str | None,
+    list[str] | None,
     typer.Option(
         "--agent",
-        metavar="NAME",
-        help=f"{', '.join(_AGENTS)}, or one under loop.agents. "
+        metavar="[TIER=]NAME",
+        help=f"{', '.join(_AGENTS)}, or one under loop.agents; repeat it to give each tier its own. "
         "Default: bash if GTD_LOOP_AGENT_CMD is set, else the first installed.",
         autocompletion=lambda: list(_AGENTS),
     ),
@@ -82,7 +85,7 @@ ScriptTimeoutOption = Annotated[
 ]
 OnceOption = Annotated[bool, typer.Option("--once", help="Stop after one beat.")]
 AcceptOption = Annotated[
-    bool, typer.Option("--accept", help="Consent to the opening gate, stall or config change as it stands.")
+    bool, typer.Option("--accept", help="Go on with nothing changed: from a gate, a stall or a config change.")
 ]
 HeadlessOption = Annotated[bool, typer.Option("--headless", help="Print JSON events only; exit 2 when blocked.")]
 EventsOption = Annotated[
@@ -97,6 +100,11 @@ EventsOption = Annotated[
 AnswersOption = Annotated[
     Path | None, typer.Option("--answers", metavar="FILE", help="JSON with answers for question gates, and secrets.")
 ]
+WebOption = Annotated[bool, typer.Option("--web", help="Serve a page to follow the work and to answer gates in.")]
+PortOption = Annotated[
+    int | None, typer.Option("--port", metavar="N", min=0, max=65535, help="With --web. Default: a free one.")
+]
+NoOpenOption = Annotated[bool, typer.Option("--no-open", help="With --web, only print the page's address.")]
 VersionOption = Annotated[
     bool, typer.Option("--version", "-v", callback=_print_version, is_eager=True, help="Print the version.")
 ]
@@ -104,8 +112,9 @@ VersionOption = Annotated[
 
 def run_app(app: typer.Typer, name: str) -> int:
     """Parse the command line and return what its command returns; a mistake in it is a `UsageError`."""
+    completion = f"_{name}_COMPLETE".replace("-", "_").upper()
     try:
-        return app(prog_name=name, complete_var=completion_variable(name), standalone_mode=False) or 0
+        return app(prog_name=name, complete_var=completion, standalone_mode=False) or 0
     except typer.TyperException as error:
         message = error.format_message()
         quoting = "Text of several words goes in quotes. " if "extra argument" in message else ""
@@ -119,17 +128,25 @@ def entry_state(*, quick: bool, entry: str | None) -> str | None:
     return QUICK_LANE if quick else entry
 
 
-def variables(assignments: list[str] | None) -> dict[str, str]:
-    """Return what the `--var` options set."""
-    found: dict[str, str] = {}
-    for assignment in assignments or ():
-        name, equals, value = assignment.partition("=")
-        if not (name and equals):
-            raise gtd.UsageError(f"--var takes NAME=VALUE, not {assignment!r}")
-        if name in found:
-            raise gtd.UsageError(f"--var sets {name} twice")
-        found[name] = value
-    return found
+def variables(assignments: list[str] | None, *, plan: bool = False, quick: bool = False) -> dict[str, str]:
+    """Return what `--var` and `--plan` set."""
+    if plan and quick:
+        raise gtd.UsageError("--quick makes no plan for --plan to stop at; give one")
+    return dict(gtd.parse_vars([*(assignments or ()), *(["approvePlan=true"] if plan else [])]))
+
+
+def agent_choice(given: list[str] | None) -> str | dict[str, str] | None:
+    """Return the agent that the `--agent` options name, or the one for each tier; a bare name is the base tier's."""
+    if not any("=" in each for each in given or ()):
+        return given[-1] if given else None
+    tiers: dict[str, str] = {}
+    for each in given or ():
+        tier, name = (part.strip() for part in each.split("=", 1)) if "=" in each else ("base", each)
+        if not (tier and name):
+            raise gtd.UsageError(f"--agent takes NAME or TIER=NAME, not {each!r}")
+        if tiers.setdefault(tier, name) != name:
+            raise gtd.UsageError(f"--agent gives the tier {tier} two agents")
+    return tiers
 
 
 def consent(*, accept: bool, headless: bool) -> Consent:

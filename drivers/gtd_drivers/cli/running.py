@@ -5,63 +5,25 @@ import io
 import os
 import signal
 import sys
-import threading
-from collections.abc import Awaitable, Callable, Collection, Sequence
-from contextlib import nullcontext, suppress
-from importlib import import_module
-from types import ModuleType
-from typing import Any, cast
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
+from itertools import pairwise
 
 import anyio
 
 import gtd
 from gtd_drivers import events
-from gtd_drivers.cli.views import json_view, view
+from gtd_drivers.cli.options import event_types
+from gtd_drivers.cli.views import json_view
 from gtd_drivers.cli.views.lines import harmless
+from gtd_drivers.record import terms
 
 _SIGNALLED = 128
-_COMMAND_WORDS = ("abandon", "continue", "help", "init", "land", "log", "next", "resume", "run", "status", "version")
-
-
-def drive(listeners: Sequence[events.Listener], json_types: Collection[str] | None = None, **options: Any) -> int:
-    """Run the loop here with the options of `run`, showing it to a person or else as JSON events of these types."""
-    load_loop()
-    from gtd_drivers.loop.loop import run
-
-    # Whoever types `gtd-loop status` does not mean to pay an agent to build that.
-    if (word := options.get("sketch")) in _COMMAND_WORDS:
-        hint = "Run with no argument to go on, and see `gtd --help` for commands. If it is a sketch, say a little more."
-        raise gtd.UsageError(f"there is no {word!r} command here: an argument is a sketch, and starts a process", hint)
-
-    def tell(event: events.Event) -> None:
-        for listener in (*listeners, show):
-            listener(event)
-
-    async def work() -> int:
-        try:
-            return (await run(on_event=tell, **options)).exit_code(headless=json_types is not None)
-        except (gtd.GtdError, OSError):
-            return 1  # The run's last events have said why.
-
-    stopping = threading.Event()
-    with view(os.environ, stopping) if json_types is None else nullcontext(json_view(json_types)) as show:
-        return until_signalled(work, stopping.set)
 
 
 def load_loop() -> None:
-    """Import the loop in half the time, by means that only the owner of a process may use."""
-    # Where it can, structlog imports most of rich, for a renderer that the log has no use for.
-    hidden = "rich" not in sys.modules
-    gc.disable()
-    try:
-        if hidden:
-            sys.modules["rich"] = cast(ModuleType, None)
-        import_module("gtd_drivers.loop.loop")
-    finally:
-        if hidden:
-            del sys.modules["rich"]
-        gc.freeze()
-        gc.enable()
+    """Import the loop."""
+    import gtd_drivers.loop.loop  # noqa: F401
 
 
 def until_signalled(work: Callable[[], Awaitable[int]], on_signal: Callable[[], object] = lambda: None) -> int:
@@ -108,7 +70,7 @@ def exit_status(
     except KeyboardInterrupt:
         status = _SIGNALLED + signal.SIGINT
     except (gtd.GtdError, OSError) as error:
-        printer = [json_view(events.TYPES.values(), **more)] if "--headless" in sys.argv else []
+        printer = [json_view(_types_asked_for(sys.argv), **more)] if "--headless" in sys.argv else []
         status = _complain(name, str(error), (*listeners, *printer))
     for stream in (sys.stdout, sys.stderr):
         try:
@@ -120,9 +82,13 @@ def exit_status(
     return status
 
 
-def completion_variable(name: str) -> str:
-    """Return the variable by which a shell asks the command to complete a word."""
-    return f"_{name}_COMPLETE".replace("-", "_").upper()
+def _types_asked_for(arguments: Sequence[str]) -> list[str]:
+    """Read `--events` from a command line that the parser may have turned down."""
+    words = [word for argument in arguments for word in argument.split("=", 1)]
+    listed = next((value for name, value in pairwise(words) if name == "--events"), None)
+    with suppress(gtd.UsageError):
+        return event_types(listed, headless=True) or []
+    return list(events.TYPES.values())
 
 
 def _complain(name: str, message: str, listeners: Sequence[events.Listener]) -> int:
@@ -130,5 +96,5 @@ def _complain(name: str, message: str, listeners: Sequence[events.Listener]) -> 
         for event in (events.Error(None, message), events.Outcome("error", message)):
             for listener in listeners:
                 listener(event)
-        print(f"{name}: {harmless(message)}", file=sys.stderr, flush=True)
+        print(f"{name}: {harmless(terms.as_options(message))}", file=sys.stderr, flush=True)
     return 1

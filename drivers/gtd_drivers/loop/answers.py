@@ -1,14 +1,13 @@
 """Answers that a person gave in advance, for the question gates of an unattended run."""
 
 import json
-import re
-import unicodedata
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple, get_args
 
 import gtd
 from gtd_drivers.events import Answer
+from gtd_drivers.loop.questions import gist
 
 Strategy = Literal["cancel", "first_option"]
 MIN_SECRET_LENGTH = 4
@@ -38,35 +37,17 @@ class Answers(NamedTuple):
         except (ValueError, RecursionError) as error:
             raise gtd.UsageError(f"{path}: {error}") from error
 
-    def fill_in(self, file: Path) -> tuple[Answer, ...]:
-        """Answer every open question in a qa file, or none at all if one has to wait for a person."""
-        from gtd.steering import qa
-
-        text = file.read_bytes().decode(errors="surrogateescape") if file.is_file() else ""
-        prepared = {_gist(heading): answer for heading, answer in self.questions.items()}
+    def to(self, questions: Sequence[gtd.Question]) -> tuple[Answer, ...]:
+        """Return an answer to every question that has none, or no answer at all if one has to wait for a person."""
+        prepared = {gist(heading): answer for heading, answer in self.questions.items()}
         given = []
-        for question in qa.unanswered(text):
-            options = [option.text for option in question.options if not qa.is_slot(option.text)]
-            fallback = options[0] if options and self.strategy == "first_option" else None
-            if not (answer := self.questions.get(question.title) or prepared.get(_gist(question.title), fallback)):
-                return ()
-            text = qa.answer(text, question.title, answer)
-            given.append(Answer(question.title, answer))
-        if given:
-            file.write_bytes(text.encode(errors="surrogateescape"))
+        for question in questions:
+            if question.answer is None:
+                fallback = question.options[0].text if question.options and self.strategy == "first_option" else None
+                if not (answer := self.questions.get(question.title) or prepared.get(gist(question.title), fallback)):
+                    return ()
+                given.append(Answer(question.title, answer))
         return tuple(given)
-
-
-def questions_file(beat: gtd.Beat, config: gtd.Config) -> str | None:
-    """Return the file whose open questions the beat puts to a person, if it is such a gate and no review."""
-    state = config.workflow.states[beat.position.state]
-    asks = state.kind == "message" and state.mode == "qa" and "answerGate" in state.flags
-    return beat.position.file if asks and "reviewWindow" not in state.flags and beat.kind != "stalled" else None
-
-
-def _gist(heading: str) -> str:
-    words = re.sub(r"[*_`]|^\s*#+", "", unicodedata.normalize("NFKC", heading)).casefold().split()
-    return " ".join(words).rstrip("?.: ")
 
 
 def _parse(document: object) -> Answers:

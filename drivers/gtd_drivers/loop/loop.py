@@ -1,8 +1,8 @@
 """The loop: one beat after another, until the process ends or needs a person."""
 
 import os
-from collections.abc import AsyncIterator, Iterator, Mapping
-from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
+from collections.abc import AsyncIterator, Mapping
+from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
 from typing import Self, TypedDict, Unpack, assert_never
 
@@ -13,17 +13,21 @@ from gtd_drivers import events
 from gtd_drivers.agents import Agent, Permissions
 from gtd_drivers.events import Outcome, Reason
 from gtd_drivers.loop import landing
-from gtd_drivers.loop.answers import Answers, questions_file
+from gtd_drivers.loop.answers import Answers
+from gtd_drivers.loop.attendant import Attendant
 from gtd_drivers.loop.consent import Consent, Gatekeeper
 from gtd_drivers.loop.context import Context, require_own_config
-from gtd_drivers.loop.opening import RunRequest, find_engine, open_run
+from gtd_drivers.loop.gates import Gate, GateHandler, open_engine
+from gtd_drivers.loop.mailbox import Mailbox
+from gtd_drivers.loop.notify import notify
+from gtd_drivers.loop.opening import AgentChoice, RunRequest, open_run
+from gtd_drivers.loop.person import require_person
 from gtd_drivers.loop.script import run_script
 from gtd_drivers.loop.settings import Limits
-from gtd_drivers.loop.sketch import start_process
+from gtd_drivers.loop.sketch import Start, start_process
 from gtd_drivers.loop.stop import Stop
 from gtd_drivers.loop.turn import AgentTurn
 from gtd_drivers.record.masking import Secrets
-from gtd_drivers.record.progress import package_at
 from gtd_drivers.record.reporter import Reporter
 
 MAX_BEATS_WITHOUT_AGENT = 200
@@ -38,43 +42,57 @@ class Loop(anyio.AsyncContextManagerMixin):
     agent: Agent
     engine: gtd.Engine
     _context: Context
+    _attendant: Attendant
 
     def __init__(
         self,
         path: str | os.PathLike[str] = ".",
         *,
-        agent: Agent | str | None = None,
+        agent: AgentChoice = None,
+        model: str | None = None,
         permissions: Permissions | None = None,
         limits: Limits | None = None,
         consent: Consent = "none",
         answers: Answers | None = None,
         on_event: events.Listener | None = None,
+        on_gate: GateHandler | None = None,
+        wait: bool = False,
+        job: str | None = None,
         env: Mapping[str, str] | None = None,
     ) -> None:
         self.outcome: Outcome | None = None
+        path, env, answers = Path(path).absolute(), dict(os.environ if env is None else env), answers or Answers()
         self._request = RunRequest(
-            Path(path).absolute(),
-            dict(os.environ if env is None else env),
-            agent,
-            permissions,
-            limits or Limits(),
-            answers or Answers(),
-            accepts_config=consent == "given",
+            path, env, agent, model, permissions, limits or Limits(), answers, consent == "given"
         )
-        self._gatekeeper = Gatekeeper(consent)
-        self._reporter = Reporter(self._request.path, on_event, Secrets(self._request.answers.secrets))
+        self._gatekeeper = Gatekeeper(consent, lambda: require_person(self.engine.common_dir, env))
+        self._reporter = Reporter(path, on_event, Secrets(answers.secrets, env), job)
+        self._on_gate, self._waits, self._job = on_gate, wait, job
+        self._notify_command: str | None = None
+        self._start: Start | None = None
         self._offered = False
         self._beats_without_agent = 0
 
     async def start(
-        self, sketch: str | None = None, *, entry: str | None = None, variables: Mapping[str, str] | None = None
+        self,
+        sketch: str | None = None,
+        *,
+        entry: str | None = None,
+        variables: Mapping[str, str] | None = None,
+        with_edits: bool = False,
     ) -> None:
-        """Begin a process from a sketch, at the state `entry`, or both; refused while one is under way."""
-        if not self.outcome and (sketch is not None or entry is not None or variables):
-            try:
-                await start_process(self._context, sketch, entry, variables or {})
-            except Stop as stop:
-                self._end(stop.reason, str(stop))
+        """Begin a process from a sketch, at the state `entry`, or both; refused while one is under way.
+
+        A sketch in words is refused beside pending edits, unless `with_edits` makes those part of it.
+        """
+        start = Start(sketch, entry, variables or {}, with_edits)
+        if start.wanted and not self.outcome:
+            async with self._reporter.delivery.running():
+                try:
+                    await start_process(self._context, start)
+                    self._start = start
+                except Stop as stop:
+                    self._end(stop.reason, str(stop))
 
     def accept(self) -> None:
         """Consent, for the next beat, to going on from a gate with nothing changed or to trying a stall again."""
@@ -83,7 +101,7 @@ class Loop(anyio.AsyncContextManagerMixin):
     async def step(self) -> Outcome | None:
         """Carry out the next beat, and return the outcome if the run has ended."""
         if not self.outcome:
-            with self._stoppable():
+            async with self._stoppable():
                 await self._beat()
             self._gatekeeper.consent = "none"
         return self.outcome
@@ -97,7 +115,7 @@ class Loop(anyio.AsyncContextManagerMixin):
             await self.step()
         self._offered = True
         if not self.outcome:
-            with self._stoppable():
+            async with self._stoppable():
                 return await self._context.worktree.ask(gtd.Engine.next)
         raise StopAsyncIteration
 
@@ -106,7 +124,7 @@ class Loop(anyio.AsyncContextManagerMixin):
         beat, config = await self._take_up()
         match beat.kind:
             case "capture":
-                landed = await landing.land(context, await landing.decide(context))
+                landed = await self._capture(beat.position)
             case "message":
                 landed = await self._gatekeeper.at_gate(context, beat)
             case "script":
@@ -114,43 +132,89 @@ class Loop(anyio.AsyncContextManagerMixin):
             case "prompt":
                 landed = await AgentTurn(context, self.agent, beat).take()
             case "stalled":
-                raise self._gatekeeper.show(context, beat.position, Stop("stalled", beat.content.rstrip()))
+                raise self._gatekeeper.at_stall(context, beat)
             case _:
                 assert_never(beat.kind)
         if landed.outcome not in ("nothing", "attempt") and landed.target == config.workflow.initial:
             raise Stop("complete", _ending(landed))
         if landed.settled:
             raise Stop("idle", f'There is nothing more to do at "{landed.position.state}".')
-        self._beats_without_agent = 0 if beat.kind == "prompt" else self._beats_without_agent + 1
-        if self._beats_without_agent >= MAX_BEATS_WITHOUT_AGENT:
-            lead = f"The workflow went round for {MAX_BEATS_WITHOUT_AGENT} beats with no agent turn."
-            raise Stop("limit", lead, "`gtd log` shows the loop, and `gtd workflow check` why it does not end.")
 
     async def _take_up(self) -> tuple[gtd.Beat, gtd.Config]:
         """Read the next beat, answer its questions if that was provided for, and announce it."""
-        context, root = self._context, self._context.worktree.root
+        context = self._context
         # The caller may have cancelled a turn and carried on.
-        require_own_config(context.journal, root)
+        require_own_config(context.journal, context.worktree.root)
         beat, config = await context.worktree.ask(lambda engine: (engine.next(), engine.config()))
-        self._reporter.config, position = config, beat.position
-        if beat.kind == "stalled" and self._gatekeeper.consents(context, position):
+        position = beat.position
+        self._reporter.rests_at(position, config)
+        self._count(beat)
+        if Mailbox(self.engine.git_dir).take_acceptance(position.tip):
+            self.accept()
+        if beat.kind == "stalled" and self._gatekeeper.consents(context, beat):
             beat = await context.worktree.ask(lambda engine: engine.next(retry=True))
-        given: tuple[events.Answer, ...] = ()
-        if file := questions_file(beat, config):
-            given = await anyio.to_thread.run_sync(self._request.answers.fill_in, root / file)
-        if given:
+        at_gate = position.kind == "message" and beat.kind != "stalled"
+        if given := await self._attendant.answer(self._request.answers) if at_gate else ():
             beat = beat._replace(kind="capture")
-        standing = package_at(root, position), context.cost(position), position.agent_turns
+        standing = position.package, context.cost(position), position.agent_turns
         context.emit(events.BeatStart(beat.kind, position.state, position.label, *standing, given))
         return beat, config
+
+    def _count(self, beat: gtd.Beat) -> None:
+        self._beats_without_agent = 0 if beat.position.kind == "prompt" else self._beats_without_agent + 1
+        if self._beats_without_agent > MAX_BEATS_WITHOUT_AGENT:
+            lead = f"The workflow went round for {MAX_BEATS_WITHOUT_AGENT} beats with no agent turn."
+            raise Stop("limit", lead, "`gtd log` shows the loop, and `gtd workflow check` why it does not end.")
+
+    async def _capture(self, position: gtd.Position) -> gtd.Landing:
+        context = self._context
+        decided = await landing.decide(context)
+        return await landing.land(context, decided)
+
+    @asynccontextmanager
+    async def _stoppable(self) -> AsyncIterator[None]:
+        """Deliver the block's events; a stop in it ends the run, unless it is at a gate that gets an answer."""
+        async with self._reporter.delivery.running():
+            try:
+                yield
+                return
+            except Stop as raised:
+                stop = raised
+            except gtd.Refusal as refusal:
+                stop = Stop("refused", str(refusal))
+            # A refusal can leave the process at a gate too, as when only some questions are answered.
+            if stop.reason not in ("gate", "refused") or not self._reporter.log:
+                self._end(stop.reason, str(stop))
+                return
+        async with self._reporter.delivery.running():
+            await self._attend(stop)
+
+    async def _attend(self, stop: Stop) -> None:
+        gate = await self._attendant.gate()
+        if gate and self._on_gate and await self._attendant.offer(gate, self._on_gate):
+            return
+        if gate and self._waits:
+            await self._attendant.wait(gate, lambda: self._announce_wait(stop, gate))
+        else:
+            self._end(stop.reason, str(stop), gate)
+
+    async def _announce_wait(self, stop: Stop, gate: Gate) -> None:
+        outcome = self._reporter.outcome(stop.reason, str(stop))
+        self._reporter.emit(events.Waiting(gate.state, outcome.message, outcome.branch, gate.tip, gate))
+        await self._notify(outcome)
+
+    async def _notify(self, outcome: Outcome | None) -> None:
+        if self._notify_command and outcome and outcome.reason != "paused":
+            await notify(self._notify_command, outcome, self.engine, self._request.env)
 
     @asynccontextmanager
     async def __asynccontextmanager__(self) -> AsyncIterator[Self]:
         async with AsyncExitStack() as resources:
+            # Last, so that whoever is told can act at once and finds the worktree free.
+            resources.push_async_callback(self._take_leave)
             try:
-                with self._stoppable():
-                    self.engine = await find_engine(self._request)
-                    self._context, self.agent = await open_run(self.engine, self._request, self._reporter, resources)
+                async with self._stoppable():
+                    await self._open(resources)
                 yield self
             except Exception as error:
                 self._end("error", str(error))
@@ -160,18 +224,21 @@ class Loop(anyio.AsyncContextManagerMixin):
                 raise
             self._end("paused", "Paused. Run again to go on.")
 
-    @contextmanager
-    def _stoppable(self) -> Iterator[None]:
-        try:
-            yield
-        except Stop as stop:
-            self._end(stop.reason, str(stop))
-        except gtd.Refusal as refusal:
-            self._end("refused", str(refusal))
+    async def _open(self, resources: AsyncExitStack) -> None:
+        request = self._request
+        self.engine = await open_engine(request.path, request.env)
+        self._attendant = Attendant(self.engine, request.env, self._job)
+        self._context, self.agent = await open_run(self.engine, request, self._reporter, resources)
+        self._notify_command = self._context.settings.notify
 
-    def _end(self, reason: Reason, message: str) -> None:
+    async def _take_leave(self) -> None:
+        await self._reporter.delivery.finish()
+        with anyio.CancelScope(shield=True):
+            await self._notify(self.outcome)
+
+    def _end(self, reason: Reason, message: str, gate: Gate | None = None) -> None:
         if not self.outcome:
-            self.outcome = self._reporter.outcome(reason, message)
+            self.outcome = self._reporter.outcome(reason, message)._replace(gate=gate)
             self._reporter.close(self.outcome)
 
 
@@ -183,13 +250,19 @@ def _ending(landed: gtd.Landing) -> str:
     return "The process is complete."
 
 
-class _Options(TypedDict, total=False):
-    agent: Agent | str | None
+class LoopOptions(TypedDict, total=False):
+    """The options of `Loop`."""
+
+    agent: AgentChoice
+    model: str | None
     permissions: Permissions | None
     limits: Limits | None
     consent: Consent
     answers: Answers | None
     on_event: events.Listener | None
+    on_gate: GateHandler | None
+    wait: bool
+    job: str | None
     env: Mapping[str, str] | None
 
 
@@ -199,12 +272,16 @@ async def run(
     *,
     entry: str | None = None,
     variables: Mapping[str, str] | None = None,
+    with_edits: bool = False,
     once: bool = False,
-    **options: Unpack[_Options],
+    **options: Unpack[LoopOptions],
 ) -> Outcome:
     """Drive a worktree until its process ends or needs a person; the options are those of `Loop`."""
-    async with Loop(path, **options) as loop:
-        await loop.start(sketch, entry=entry, variables=variables)
+    loop = Loop(path, **options)
+    # Known ahead, the vars count in what the run says at its start.
+    loop._request = loop._request._replace(variables=variables or {})
+    async with loop:
+        await loop.start(sketch, entry=entry, variables=variables, with_edits=with_edits)
         while not await loop.step() and not once:
             pass
     assert loop.outcome

@@ -22,7 +22,8 @@ class Settings(NamedTuple):
     """The terms that hold, and for each that is not the default, the option, variable or line that set it."""
 
     origins: Mapping[str, str]
-    agent: str | None = None
+    agent: str | Mapping[str, str] | None = None
+    """A name, or one for each tier."""
     permissions: Permissions = "edit"
     max_cost: Decimal = Decimal(100)
     max_turns: int = 100
@@ -44,14 +45,16 @@ class _Term(NamedTuple):
 
 _NUMBER = r"([0-9]+\.?[0-9]*|\.[0-9]+)(e[-+]?[0-9]{1,2})?"
 _SECONDS = _Term("a number of seconds above 0", rf"(?=[0.]*[1-9]){_NUMBER}", float)
+_COMMAND = _Term("a command", "(?s:.*)", str)
 _TERMS = {
-    "agent": _Term("an agent's name", ".+", str),
+    "agent": _Term("an agent's name, or a map from tiers to names", ".+", str),
     "permissions": _Term(" or ".join(get_args(Permissions)), "|".join(get_args(Permissions)), str.lower),
     "max_cost": _Term("a number of dollars, such as 20 or 2.50", _NUMBER, Decimal),
     "max_turns": _Term("a whole number", "[0-9]{1,18}", int),
     "turn_timeout": _SECONDS,
     "script_timeout": _SECONDS,
-    "setup": _Term("a command", "(?s:.*)", str),
+    "setup": _COMMAND,
+    "notify": _COMMAND,
 }
 _AGENTS_KEY = "agents"
 
@@ -60,21 +63,24 @@ def resolve(
     config: gtd.Config,
     env: Mapping[str, str],
     *,
-    agent: str | None = None,
+    agent: str | Mapping[str, str] | None = None,
+    model: str | None = None,
     permissions: str | None = None,
     limits: Limits = Limits(),  # noqa: B008
 ) -> Settings:
     """Return the settings that hold; a bad value is an error even where another one overrides it."""
-    given = dict(zip(_TERMS, (agent, permissions, *limits, None), strict=True))
+    if model is not None and not model.strip():
+        raise gtd.UsageError("the model's name is empty")
+    given = dict(zip(_TERMS, (agent, permissions, *limits), strict=False))
     found = _configured(config.loop)
     for name in _TERMS:
         variable, flag = f"GTD_LOOP_{name.upper()}", f"--{name.replace('_', '-')}"
         if text := env.get(variable, "").strip():
             found[name] = _parse(name, text, variable), variable
-        if given[name] is not None:
-            found[name] = _parse(name, str(given[name]), flag), flag
+        if (value := given.get(name)) is not None:
+            found[name] = value if isinstance(value, Mapping) else _parse(name, str(value), flag), flag
     origins = {name: origin for name, (_, origin) in found.items()}
-    return Settings(origins, **{name: value for name, (value, _) in found.items()})
+    return Settings(origins, model=model, **{name: value for name, (value, _) in found.items()})
 
 
 def _configured(section: Mapping[str, gtd.Setting]) -> dict[str, tuple[Any, str]]:
@@ -98,6 +104,8 @@ def _configured(section: Mapping[str, gtd.Setting]) -> dict[str, tuple[Any, str]
 
 def _parse(name: str, value: object, origin: str) -> object:
     term = _TERMS[name]
+    if name == "agent" and isinstance(value, Mapping) and all(isinstance(each.value, str) for each in value.values()):
+        return {tier: _parse(name, each.value, f"{origin}.{tier}") for tier, each in value.items()}
     if isinstance(value, str) and re.fullmatch(term.pattern, value.strip(), re.IGNORECASE):
         return term.convert(value.strip())
     typed = repr(value) if isinstance(value, str) else "a list or a mapping"

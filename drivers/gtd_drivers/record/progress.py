@@ -2,12 +2,9 @@
 
 import time
 from decimal import Decimal
-from pathlib import Path
 
 import gtd
 from gtd_drivers import events
-
-_PACKAGE_STATES = "packages.item."
 
 
 class Progress:
@@ -16,8 +13,10 @@ class Progress:
     def __init__(self) -> None:
         self.state: str | None = None
         self.label = "Starting"
-        self.package: events.Package | None = None
+        self.package: gtd.Package | None = None
         self.cost: Decimal | None = None
+        self.estimated = False
+        """Whether some of the cost was worked out from tokens."""
         self.turns = 0
         self.started = time.monotonic()
         self.waiting_until: float | None = None
@@ -42,6 +41,7 @@ class Progress:
                 self.waiting_until = None
             case events.AgentEnd():
                 self._tools.clear()
+                self.estimated |= event.estimated
                 if event.cost is not None:
                     self.cost = event.cost + (self.cost or 0)
             case events.Landed():
@@ -56,23 +56,11 @@ class Progress:
     def summary(self) -> str:
         """The label, the package and the spend, in a few words."""
         package = self.package and f"package {self.package.number} of {self.package.total}"
-        cost = None if self.cost is None else dollars(self.cost)
+        cost = None if self.cost is None else dollars(self.cost, estimated=self.estimated)
         return " · ".join(filter(None, (self.label, package, cost)))
 
 
-def dollars(cost: Decimal) -> str:
+def dollars(cost: Decimal, *, estimated: bool = False) -> str:
     """Spell a cost to the cent, or more finely where that would make nothing of it."""
-    return f"${cost:.4f}" if 0 < cost < Decimal("0.01") else f"${cost:.2f}"
-
-
-def package_at(root: Path, position: gtd.Position) -> events.Package | None:
-    """Return which of this lap's packages the bundled workflow is building, if it is at one."""
-    if not (position.state.startswith(_PACKAGE_STATES) and (directory := position.vars.get("packagesDir"))):
-        return None
-    closed = 0
-    for turn in reversed(position.turns):
-        if not turn.source.startswith("packages."):
-            break
-        closed += turn.source == f"{_PACKAGE_STATES}closing"
-    left = sum(path.is_file() and not path.name.startswith(".") for path in (root / directory).rglob("*"))
-    return events.Package(closed + 1, closed + max(left, 1))
+    figure = f"${cost:.4f}" if 0 < cost < Decimal("0.01") else f"${cost:.2f}"
+    return f"about {figure}" if estimated else figure

@@ -7,14 +7,14 @@ from datetime import datetime, timedelta
 from decimal import Decimal
 from pathlib import Path
 from textwrap import indent
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import gtd
 from gtd_drivers import events
 from gtd_drivers.events import Outcome
+from gtd_drivers.record import terms
 from gtd_drivers.record.progress import Progress, dollars
 
-_MAX_LAST_WORDS = 600
 _COLOURING = re.compile(r"\x1b\[[0-9;]*m|\r(?=\n)")
 # Control characters, the marks that reorder text, and what stands for bytes that are not UTF-8.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -35,72 +35,90 @@ class Narrator:
         self.progress = Progress()
         self._announce_beats = announce_beats
         self._beat_started = time.monotonic()
-        self._last_words = ""
-        self._captures = False
+        self._beat: events.BeatStart | None = None
 
     def lines(self, event: events.Event) -> list[Line]:
         """Return what there is to say about an event, safe for a terminal."""
         self.progress(event)
-        return [line._replace(text=harmless(line.text)) for line in self._lines(event)]
+        return [line._replace(text=harmless(line.text)) for line in self._lines(for_command(event))]
 
     def _lines(self, event: events.Event) -> Iterator[Line]:
         match event:
             case events.RunStart() if event.agent:
-                yield from _terms(event)
+                yield from _opening(event)
             case events.BeatStart():
-                self._beat_started, self._captures = time.monotonic(), event.kind == "capture"
+                self._beat_started, self._beat = time.monotonic(), event
                 yield from (Line(f"Answered {question!r}: {answer}") for question, answer in event.answers)
                 if self._announce_beats and event.kind in ("script", "prompt"):
                     yield Line(f"… {self.progress.summary}")
-            case events.AgentStart() | events.ToolStarted():
-                self._last_words = ""
-            case events.Said():
-                self._last_words = (self._last_words + event.text)[-_MAX_LAST_WORDS:]
             case events.Retry():
                 yield Line(_retry(event), "yellow")
             case events.Notice():
                 yield Line(event.message, "yellow", trouble=True)
             case events.Landed():
                 yield from self._landed(event)
+            case events.Waiting():
+                yield from (Line(""), self._your_turn(), Line(event.message))
             case events.Outcome():
                 yield from self._ending(event)
 
     def _landed(self, event: events.Landed) -> Iterator[Line]:
         if event.sketch and event.changes:
             yield Line(f"Taking these changes as the sketch:{gtd.rows(event.changes)}")
-        elif self._captures and len(event.changes) > 1:
+        elif self._beat and self._beat.kind == "capture" and len(event.changes) > 1:
             # A stray file can turn a sign-off into a comment.
             yield Line(f"Taking these changes as your answer:{gtd.rows(event.changes)}")
         seconds = time.monotonic() - self._beat_started
         facts = (
-            event.changes and _count(len(event.changes), "file"),
+            event.green is None and event.changes and _count(len(event.changes), "file"),
             seconds >= 1 and duration(seconds),
-            event.cost is not None and dollars(event.cost),
+            event.cost is not None and dollars(event.cost, estimated=self.progress.estimated),
             event.cost is None and event.tokens and _count(sum(event.tokens), "token"),
         )
         known = ", ".join(fact for fact in facts if fact)
         details = f" ({known})" if known else ""
         if event.outcome == "attempt":
-            yield Line(f"○ {event.state}: nothing changed{details}", "yellow")
+            yield Line(f"○ {self._done(event)}: nothing changed{details}", "yellow")
+        elif event.green is None:
+            yield Line(f"✓ {self._done(event)}{details}", "green")
+        elif event.green:
+            yield Line(f"✓ {self._done(event)}: green{details}", "green")
         else:
-            yield Line(f"✓ {event.state} → {event.target}{details}", "green")
+            yield Line(f"✗ {self._done(event)}: red{details}", "red")
         if event.notes:
             yield Line(indent(event.notes, "  "))
+
+    def _done(self, event: events.Landed) -> str:
+        """Say what the beat that has landed was; only one with no label goes by its states."""
+        if event.sketch:
+            return "Started"
+        if not (self._beat and self._beat.label):
+            return event.state if event.state == event.target else f"{event.state} → {event.target}"
+        if self._beat.kind in ("capture", "message"):
+            return "Took your answer"
+        package = self._beat.package
+        return f"{self._beat.label}, {package.number} of {package.total}" if package else self._beat.label
+
+    def _your_turn(self) -> Line:
+        return Line(f"Your turn: {self.progress.label}", "bold cyan")
 
     def _ending(self, outcome: Outcome) -> Iterator[Line]:
         trouble = outcome.exit_code() != 0
         if outcome.state:
             yield Line("", trouble=trouble)
         if outcome.reason == "gate":
-            yield Line(f"Your turn: {self.progress.label}", "bold cyan")
+            yield self._your_turn()
         elif outcome.state and trouble and outcome.reason != "stalled":
-            yield Line(f'Stopped at "{outcome.state}":', "bold red", trouble)
+            doing = f" {self._beat.label or self._beat.state}" if self._beat else ""
+            yield Line(f"Stopped:{doing}", "bold red", trouble)
         prefix = "gtd-loop: " if trouble and not outcome.state else ""
         yield Line(f"{prefix}{outcome.message}", "bold green" if outcome.reason == "complete" else "", trouble)
-        if outcome.reason == "stalled" and (words := self._last_words.strip()):
-            yield Line(f"The agent's last words:\n{indent(words, '  ')}", trouble=True)
         if outcome.turns or outcome.cost is not None:
-            cost = "cost not reported" if outcome.cost is None else dollars(outcome.cost)
+            cost = (
+                "cost not reported"
+                if outcome.cost is None
+                else dollars(outcome.cost, estimated=self.progress.estimated)
+            )
             elapsed = duration(time.monotonic() - self.progress.started)
             yield Line(f"\nThis process: {_count(outcome.turns, 'agent turn')}, {cost}. This run: {elapsed}.", "dim")
 
@@ -110,15 +128,29 @@ def harmless(text: str) -> str:
     return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], _COLOURING.sub("", text))
 
 
+def one_line(text: str) -> str:
+    """Return the start of a text as one harmless line."""
+    return harmless(" ".join(text[:500].split()))
+
+
+def for_command(event: events.Event) -> events.Event:
+    """Return an event whose messages name a command's options, where they named the library's arguments."""
+    texts = {name: getattr(event, name, None) for name in ("message", "failure", "notes")}
+    respelled: dict[str, Any] = {name: terms.as_options(text) for name, text in texts.items() if text}
+    return event._replace(**respelled)
+
+
 def duration(seconds: float) -> str:
     """Spell a span of time as a clock does."""
     return str(timedelta(seconds=int(seconds))).removeprefix("0:")
 
 
-def _terms(event: events.RunStart) -> Iterator[Line]:
+def _opening(event: events.RunStart) -> Iterator[Line]:
     limits = f"{dollars(event.max_cost or Decimal())} and {_count(event.max_turns or 0, 'turn')}"
     log = (event.log or "").removeprefix(f"{Path.cwd()}/")
     yield Line(f"Agent: {event.agent}. Limits: {limits} per process. Log: {log}", "dim")
+    if event.test_command:
+        yield Line(f"Tests: {event.test_command}", "dim")
     if event.permissions == "full":
         warning = f"Full permissions, set by {event.permissions_origin}: the agent may run any command as you."
         yield Line(warning, "bold yellow", trouble=True)

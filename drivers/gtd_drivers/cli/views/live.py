@@ -1,4 +1,4 @@
-"""The terminal view: the transcript, above a status line that keeps moving."""
+"""The terminal view: the lines so far, above a status line that keeps moving."""
 
 import threading
 import time
@@ -11,18 +11,18 @@ from rich.spinner import Spinner
 from rich.text import Text
 
 from gtd_drivers import events
-from gtd_drivers.cli.views.lines import Narrator, duration, harmless
+from gtd_drivers.cli.views.lines import Narrator, duration, one_line
 from gtd_drivers.record.progress import Progress
 
 
 @contextmanager
 def live_view(stopping: threading.Event) -> Iterator[events.Listener]:
-    """Yield a listener that has the terminal's last lines until the run ends."""
-    transcript = Narrator(announce_beats=False)
+    """Yield a listener that has the terminal's last lines while a run is at work."""
+    narrator = Narrator(announce_beats=False)
     out, errors, spinner = Console(), Console(stderr=True), Spinner("dots", style="cyan")
     live = Live(
         console=out,
-        get_renderable=lambda: _status(transcript.progress, spinner, stopping=stopping.is_set()),
+        get_renderable=lambda: _status(narrator.progress, spinner, stopping=stopping.is_set()),
         refresh_per_second=8,
         transient=True,
         redirect_stdout=False,
@@ -30,15 +30,19 @@ def live_view(stopping: threading.Event) -> Iterator[events.Listener]:
     )
 
     def show(event: events.Event) -> None:
-        if isinstance(event, events.Outcome):
+        if isinstance(event, events.Outcome | events.Waiting):
             live.stop()
-        for line in transcript.lines(event):
+        elif isinstance(event, events.RunStart | events.BeatStart):
+            live.start()
+        for line in narrator.lines(event):
             console = errors if line.trouble and not live.is_started else out
             # As `Text`, in which brackets are not markup.
             console.print(Text(line.text, line.style), soft_wrap=True)
 
-    with live:
+    try:
         yield show
+    finally:
+        live.stop()
 
 
 def _status(progress: Progress, spinner: Spinner, *, stopping: bool) -> Text:
@@ -50,12 +54,8 @@ def _status(progress: Progress, spinner: Spinner, *, stopping: bool) -> Text:
         doing = f"trying again in {duration(max(progress.waiting_until - now, 0))}"
     frame = spinner.render(now)
     assert isinstance(frame, Text)
-    status = Text.assemble(frame, " ", (_one_line(progress.summary), "bold"), no_wrap=True, overflow="ellipsis")
+    status = Text.assemble(frame, " ", (one_line(progress.summary), "bold"), no_wrap=True, overflow="ellipsis")
     status.append(f" · {duration(now - progress.started)}", "dim")
     if doing:
-        status.append(f"\n  {_one_line(doing)}", "dim")
+        status.append(f"\n  {one_line(doing)}", "dim")
     return status
-
-
-def _one_line(text: str) -> str:
-    return harmless(" ".join(text[:500].split()))

@@ -1,0 +1,92 @@
+"""Doing what `gtd-loop` was asked: acting at a gate, running the loop, and showing it."""
+
+import os
+import threading
+from collections.abc import Collection, Sequence
+from contextlib import nullcontext
+from typing import NamedTuple
+
+import anyio
+
+import gtd
+from gtd_drivers import events
+from gtd_drivers.cli.loop_actions import Actions
+from gtd_drivers.cli.running import until_signalled
+from gtd_drivers.cli.views import json_view, view
+from gtd_drivers.events import Outcome
+from gtd_drivers.loop.loop import LoopOptions, run
+from gtd_drivers.loop.sketch import Start
+
+
+class Invocation(NamedTuple):
+    """A command line, checked."""
+
+    start: Start
+    actions: Actions
+    options: LoopOptions
+    once: bool
+    json_types: Collection[str] | None
+    """The types of event to print as JSON, or None if the run is shown to a person."""
+    page: tuple[int, bool] | None
+    """Under `--web`, the port and whether to open a browser."""
+
+
+def drive(invocation: Invocation, listeners: Sequence[events.Listener]) -> int:
+    """Carry a command line out in the current directory, and return the exit status."""
+    types, stopping = invocation.json_types, threading.Event()
+
+    async def work() -> int:
+        if await invocation.actions.carry_out():
+            show(Outcome("paused", "Passed on to the run that is at work here."))
+            return 0
+        session = _Session(invocation, [*listeners, show])
+        try:
+            return (await session.run()).exit_code(headless=types is not None)
+        except (gtd.GtdError, OSError):
+            if not session.has_ended:
+                raise
+            return 1  # The run's last events have said why.
+
+    with view(os.environ, stopping) if types is None else nullcontext(json_view(types)) as show:
+        return until_signalled(work, stopping.set)
+
+
+class _Session:
+    """The runs of one command: one, or under `--web` as many as the person asks for."""
+
+    def __init__(self, invocation: Invocation, listeners: list[events.Listener]) -> None:
+        self.has_ended = False
+        self._invocation = invocation
+        self._listeners = listeners
+        self._options = invocation.options | {"on_event": self._tell}
+
+    async def run(self) -> Outcome:
+        headless = self._invocation.json_types is not None
+        if self._options.get("wait") and not headless:
+            return await self._begin_with_keyboard()
+        return await self._begin()
+
+    async def _begin(self) -> Outcome:
+        start, once = self._invocation.start, self._invocation.once
+        return await run(**start._asdict(), once=once, **self._options)
+
+    async def _resume(self, accept: bool) -> Outcome:
+        return await run(**self._options | {"consent": "given" if accept else "none"})
+
+    async def _begin_with_keyboard(self) -> Outcome:
+        from gtd_drivers.cli.loop_keyboard import Keyboard
+
+        self._listeners.append(keyboard := Keyboard(os.environ))
+        try:
+            async with anyio.create_task_group() as tasks:
+                tasks.start_soon(keyboard.attend)
+                outcome = await self._begin()
+                tasks.cancel_scope.cancel()
+        except ExceptionGroup as group:
+            raise group.exceptions[0] from None
+        return outcome
+
+    def _tell(self, event: events.Event) -> None:
+        self.has_ended = isinstance(event, Outcome)
+        for listener in self._listeners:
+            listener(event)

@@ -1,0 +1,251 @@
+"""A gate, and all that a person can do at one. The actions edit the steering files, which stay the only truth."""
+
+import os
+from collections.abc import Awaitable, Callable, Iterable, Mapping
+from pathlib import Path
+
+import anyio
+
+import gtd
+from gtd_drivers.loop.mailbox import Mailbox
+from gtd_drivers.loop.person import require_person
+from gtd_drivers.loop.questions import find_question
+from gtd_drivers.system.environment import GIT_LOCATIONS
+from gtd_drivers.system.files import write_atomically
+from gtd_drivers.system.git import Git
+
+_MIN_TIP_LENGTH = 7
+_ASKS = {"questions": "asks questions", "review": "is a review", "choice": "is a choice"}
+_WAYS = {
+    "questions": "Answer them.",
+    "review": "Approve it, or leave a note.",
+    "choice": "Accept it as it is, or make the change that it asks for.",
+}
+
+
+class Gate:
+    """Where a process waits for a person, as it was when it was read.
+
+    An action is refused once anything else has changed the tip or the tree. After its own, the gate is up to date.
+    """
+
+    value: gtd.Gate
+    kind: str
+    tip: str
+    state: str
+    label: str | None
+    message: str
+    file: str | None
+    stamp: str
+    document: str | None
+    changes: tuple[gtd.Change, ...]
+    questions: tuple[gtd.Question, ...]
+    review: gtd.Review | None
+    choices: tuple[gtd.Choice, ...]
+    takes_reply: bool
+
+    def __init__(self, value: gtd.Gate, worktree: Path, env: Mapping[str, str], job: str | None = None) -> None:
+        self.worktree = worktree
+        self.job = job
+        self.acted = False
+        """Whether it has been handed in, so that there is something for a run to do."""
+        self._env = {name: text for name, text in env.items() if name not in GIT_LOCATIONS}
+        self._show(value)
+
+    def __repr__(self) -> str:
+        return f"<Gate: {self.kind} at {self.state}, {self.tip[:_MIN_TIP_LENGTH]}>"
+
+    def require(self, *, tip: str | None = None, stamp: str | None = None) -> None:
+        """Refuse unless this is the gate that a person was shown; the tip may be abbreviated."""
+        if tip is not None and len(tip := tip.strip().lower()) < _MIN_TIP_LENGTH:
+            raise gtd.UsageError(f"{tip!r} names no tip", f"Give at least {_MIN_TIP_LENGTH} characters of its id.")
+        if not self.tip.startswith(tip or ""):
+            raise _stale(f"the process does not rest at {tip}")
+        if stamp not in (None, self.stamp):
+            raise _stale("the files have changed since this gate was shown")
+
+    async def diff(self, *, whole: bool = False) -> str:
+        """Return the patch that is new to the person, or with `whole` all the work so far, without steering files."""
+
+        def read() -> str:
+            position = gtd.Engine(self.worktree, self._env).status().position
+            base = (self.review.start if whole else self.review.base) if self.review else position.start
+            steering = (f":(exclude,literal){path}" for path in position.steering)
+            command = "-c", "core.quotePath=false", "diff-tree", "-p", "-M", base, self.tip, "--", *steering
+            patch = Git(self.worktree, self._env)(*command)
+            return patch and f"{patch}\n"
+
+        return await anyio.to_thread.run_sync(read)
+
+    async def answer(self, answers: Mapping[str, str]) -> None:
+        """Answer questions by their titles, with an option's text or in other words; a mistake answers none."""
+        from gtd.steering import qa
+
+        def fill_in(text: str) -> str:
+            for title, words in answers.items():
+                text = qa.answer(text, find_question(self.questions, title).title, words, keep_lines=True)
+            return text
+
+        await self._act(lambda engine: self._edit(self.file, fill_in), only_at="questions", hand_in=bool(answers))
+
+    async def note(
+        self,
+        text: str,
+        *,
+        path: str | None = None,
+        line: int | None = None,
+        last_line: int | None = None,
+        draft: bool = False,
+    ) -> None:
+        """Comment on a review, or elsewhere leave a note for the next agent turn; a `draft` waits for `hand_in`."""
+        from gtd.steering import review
+
+        _require_words(text, "note")
+        if line is not None and not (path and 0 < line <= (last_line or line)):
+            raise gtd.UsageError("a comment on lines needs a path, and line numbers that count up from 1")
+
+        def leave(engine: gtd.Engine) -> bool:
+            if self.review:
+                self._edit(self.file, lambda guide: review.comment(guide, text, path, line, last_line))
+                return True
+            place = ":".join(str(part) for part in (path, line) if part)
+            _post_note(engine, f"{place}: {text}" if place else text)
+            return self.takes_reply
+
+        if await self._act(leave) and not draft:
+            await self.hand_in()
+
+    async def approve(self) -> None:
+        """Sign off a review; refused if it holds a comment or an edit, which would send the work back."""
+        from gtd.steering import review
+
+        def sign(engine: gtd.Engine) -> None:
+            if (now := engine.gate()) and now.review and now.review.commented:
+                raise gtd.Refusal(
+                    "unfinished-review",
+                    "this review has a comment or an edit, so it would not be a sign-off",
+                    "Take that out to approve, or run again to send the work back with it.",
+                )
+            self._edit(self.file, review.tick)
+
+        await self._act(sign, only_at="review", hand_in=True)
+
+    async def accept(self) -> None:
+        """Go on with nothing changed, where that is one of the choices."""
+
+        def consent(engine: gtd.Engine) -> None:
+            if changes := self.changes:
+                hint = "Undo them to accept, or run again to hand them in."
+                raise gtd.UsageError(f"to accept is to change nothing, but these changed:{gtd.rows(changes)}", hint)
+            if not (status := engine.status()).target:
+                raise status.refusal or gtd.UsageError("changing nothing is no answer here", _WAYS[self.kind])
+            Mailbox(engine.git_dir).accept(self.tip)
+
+        await self._act(consent, hand_in=True)
+
+    async def reword(self, message: str) -> None:
+        """Replace the commit message of the work under review."""
+        _require_words(message, "commit message")
+        file = self.review and self.review.message_file
+        await self._act(lambda engine: self._edit(file, lambda _: f"{message.strip()}\n"), only_at="review")
+
+    async def mark_read(self, paths: Iterable[str], read: bool = True) -> None:
+        """Tick the boxes of these files in the review's guide, or clear them."""
+        from gtd.steering import review
+
+        chosen = list(paths)
+        await self._act(
+            lambda engine: self._edit(self.file, lambda guide: review.tick(guide, chosen, ticked=read)),
+            only_at="review",
+        )
+
+    async def hand_in(self) -> None:
+        """Have a run go on with the files as they are now, whoever has edited them."""
+
+        def wake() -> None:
+            engine = gtd.Engine(self.worktree, self._env)
+            require_person(engine.common_dir, self._env)
+            Mailbox(engine.git_dir).wake()
+
+        await anyio.to_thread.run_sync(wake)
+        self.acted = True
+
+    async def _act(
+        self, action: Callable[[gtd.Engine], object], *, only_at: str | None = None, hand_in: bool = False
+    ) -> object:
+        if only_at not in (None, self.kind):
+            raise gtd.UsageError(f"this gate {_ASKS[self.kind]}", _WAYS[self.kind])
+
+        def act() -> object:
+            import filelock
+
+            engine = gtd.Engine(self.worktree, self._env)
+            require_person(engine.common_dir, self._env)
+            # Of two who saw the same gate and act at once, the second must be refused.
+            with filelock.FileLock(engine.git_dir / "gtd-gate.lock"):
+                if not (now := engine.gate()) or now.tip != self.tip:
+                    raise _stale("the process has moved on since this gate was shown")
+                self.require(stamp=now.stamp)
+                result = action(engine)
+                self._show(engine.gate() or now)
+            if hand_in:
+                Mailbox(engine.git_dir).wake()
+                self.acted = True
+            return result
+
+        return await anyio.to_thread.run_sync(act)
+
+    def _edit(self, name: str | None, change: Callable[[str], str]) -> None:
+        if not name:
+            raise gtd.UsageError("this workflow names no file for that")
+        path = self.worktree / name
+        text = path.read_bytes().decode(errors="surrogateescape") if path.exists() else ""
+        write_atomically(path, change(text).encode(errors="surrogateescape"))
+
+    def _show(self, value: gtd.Gate) -> None:
+        vars(self).update(value._asdict(), value=value)
+
+
+GateHandler = Callable[[Gate], Awaitable[object]]
+
+
+async def read_gate(
+    path: str | os.PathLike[str] = ".", *, env: Mapping[str, str] | None = None, job: str | None = None
+) -> Gate | None:
+    """Return the gate at which the process in a worktree waits, if it does."""
+    env = os.environ if env is None else env
+    engine = await open_engine(path, env)
+    value = await anyio.to_thread.run_sync(engine.gate)
+    return value and Gate(value, engine.root, env, job)
+
+
+async def note(path: str | os.PathLike[str], text: str, *, env: Mapping[str, str] | None = None) -> None:
+    """Leave a note at any point of a process, also while a run is at work. At a review it is a comment."""
+    env = os.environ if env is None else env
+    if gate := await read_gate(path, env=env):
+        return await gate.note(text)
+    _require_words(text, "note")
+    engine = await open_engine(path, env)
+    require_person(engine.common_dir, env)
+    if not (await anyio.to_thread.run_sync(engine.status)).position.turns:
+        raise gtd.UsageError("no process is under way, so nobody would read a note", "Give the words as a sketch.")
+    return _post_note(engine, text)
+
+
+async def open_engine(path: str | os.PathLike[str], env: Mapping[str, str]) -> gtd.Engine:
+    """Return the engine for a worktree, seeing the repository as the scripts that it prints will."""
+    kept = {name: value for name, value in env.items() if name not in GIT_LOCATIONS}
+    return await anyio.to_thread.run_sync(gtd.Engine, path, kept)
+
+
+def _post_note(engine: gtd.Engine, text: str) -> None:
+    write_atomically(gtd.note_path(engine.git_dir), text.encode(errors="replace"))
+
+
+def _require_words(text: str, what: str) -> None:
+    if not text.strip():
+        raise gtd.UsageError(f"the {what} is empty")
+
+
+def _stale(message: str) -> gtd.Refusal:
+    return gtd.Refusal("stale-gate", message, "Nothing was changed. Look at the gate again, as with `gtd gate`.")
