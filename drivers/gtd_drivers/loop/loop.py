@@ -15,9 +15,11 @@ from gtd_drivers.events import Outcome, Reason
 from gtd_drivers.loop import landing
 from gtd_drivers.loop.answers import Answers
 from gtd_drivers.loop.attendant import Attendant
+from gtd_drivers.loop.branch_hook import require_branch_allowed
 from gtd_drivers.loop.consent import Consent, Gatekeeper
 from gtd_drivers.loop.context import Context, require_own_config
 from gtd_drivers.loop.gates import Gate, GateHandler, open_engine
+from gtd_drivers.loop.last_words import with_last_words
 from gtd_drivers.loop.mailbox import Mailbox
 from gtd_drivers.loop.notify import notify
 from gtd_drivers.loop.opening import AgentChoice, RunRequest, open_run
@@ -126,13 +128,13 @@ class Loop(anyio.AsyncContextManagerMixin):
             case "capture":
                 landed = await self._capture(beat.position)
             case "message":
-                landed = await self._gatekeeper.at_gate(context, beat)
+                landed = await self._gatekeeper.at_gate(context, with_last_words(self.engine, config, beat))
             case "script":
                 landed = await run_script(context, beat)
             case "prompt":
                 landed = await AgentTurn(context, self.agent, beat).take()
             case "stalled":
-                raise self._gatekeeper.at_stall(context, beat)
+                raise self._gatekeeper.at_stall(context, with_last_words(self.engine, config, beat))
             case _:
                 assert_never(beat.kind)
         if landed.outcome not in ("nothing", "attempt") and landed.target == config.workflow.initial:
@@ -167,8 +169,10 @@ class Loop(anyio.AsyncContextManagerMixin):
             raise Stop("limit", lead, "`gtd log` shows the loop, and `gtd workflow check` why it does not end.")
 
     async def _capture(self, position: gtd.Position) -> gtd.Landing:
-        context = self._context
-        decided = await landing.decide(context)
+        context, start = self._context, None if position.turns else self._start
+        decided = await landing.decide(context, variables=start.variables if start else {})
+        if not (position.turns or start or decided.outcome == "nothing"):
+            await require_branch_allowed(context, position)
         return await landing.land(context, decided)
 
     @asynccontextmanager

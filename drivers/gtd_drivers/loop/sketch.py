@@ -11,6 +11,7 @@ import anyio
 
 import gtd
 from gtd_drivers.loop import landing
+from gtd_drivers.loop.branch_hook import require_branch_allowed
 from gtd_drivers.loop.context import Context
 from gtd_drivers.loop.workspace import Workspace
 from gtd_drivers.record import terms
@@ -59,6 +60,7 @@ async def start_process(context: Context, start: Start) -> None:
     worktree, (sketch, entry, variables, _) = context.worktree, start
     position = await worktree.position()
     await worktree.ask(lambda engine: _require_sound(engine, position, start))
+    await require_branch_allowed(context, position)
     if sketch is not None:
         position = await _write_sketch(worktree, position, _todo_file(worktree.root, position, variables), sketch)
     if entry is not None:
