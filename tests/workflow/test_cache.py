@@ -1,0 +1,167 @@
+import os
+import shutil
+from contextvars import copy_context
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+import gtd
+from gtd.errors import ConfigError, RepositoryError
+from gtd.workflow import cache, config, sandbox
+from gtd.workflow.cache.project import load_config
+from gtd.workflow.templates import render
+
+SLOW = {"yaml", "jinja2", "gtd.workflow.detection"}
+WORKFLOW = """
+workflow:
+  entry: {default: root}
+  machines:
+    root:
+      entry: idle
+      states:
+        idle: {actor: human, message: ./message.md, on: {"* **": idle}}
+"""
+MESSAGE = "<% if it.exists('flag') %>up<% else %>down<% endif %> <%= it.vars.testCommand %>"
+
+
+@pytest.fixture
+def project(repo):
+    repo.commit("Configure", {".gtdrc": WORKFLOW + "vars: {testCommand: 'auto:test-command'}", "message.md": MESSAGE})
+    return repo
+
+
+@pytest.fixture
+def with_cache(tmp_path):
+    context = copy_context()
+    context.run(cache.enable, {"XDG_CACHE_HOME": str(tmp_path / "cache")}, tmp_path / "project")
+    assert context.run(cache.is_enabled)
+    return context.run
+
+
+def beat(repo, **env):
+    """Return the next message, and which of the slow modules it took."""
+    ran = repo.gtd("next", env={"PYTHONPROFILEIMPORTTIME": "1", **env})
+    assert ran.returncode == 0, ran.stderr[-2000:]
+    imported = {line.rpartition("|")[2].strip() for line in ran.stderr.splitlines()}
+    return ran.stdout.partition("\n")[0], imported & SLOW
+
+
+def test_a_second_command_imports_nothing_slow_and_every_change_is_seen(project, home):
+    assert beat(project) == ("down npm test", SLOW)
+    assert beat(project) == ("down npm test", set())
+    project.write({"flag": ""})
+    assert beat(project) == ("up npm test", {"jinja2"})
+    project.commit("Use Rust", {"Cargo.toml": ""})
+    assert beat(project)[0] == "up cargo test"
+    project.write({"message.md": MESSAGE.replace("up", "UP") + " <%= it.vars.far | default('-') %>"})
+    assert beat(project)[0] == "UP cargo test -"
+    (home / ".gtdrc").write_text("vars: {far: away}")
+    assert beat(project)[0] == "UP cargo test away"
+    assert beat(project, GTD_FAR="near")[0] == "UP cargo test near"
+    project.write({"message.md": None})
+    assert 'there is no file "./message.md"' in project.gtd("next").stderr
+
+
+def test_the_bundled_workflow_reads_the_same_from_the_cache(repo):
+    repo.land({".gtd/TODO.md": "Add a thing.\n"})
+    first = repo.json("next")
+    assert beat(repo)[1] == set()
+    assert repo.json("next") == first
+
+
+def test_another_version_of_gtd_uses_nothing_that_this_one_kept(project, tmp_path):
+    copy = shutil.copytree(Path(gtd.__file__).parent, tmp_path / "site" / "gtd")
+    beat(project, PYTHONPATH=str(copy.parent))
+    assert beat(project, PYTHONPATH=str(copy.parent))[1] == set()
+    with (copy / "builtin" / "workflow.yaml").open("a") as file:
+        file.write("\n")
+    assert beat(project, PYTHONPATH=str(copy.parent))[1] == SLOW
+
+
+@pytest.mark.parametrize(
+    "damage", [lambda data: b"", lambda data: data[:-3], lambda data: data.replace(b"old", b"odd")]
+)
+def test_a_damaged_file_is_made_again(with_cache, tmp_path, damage):
+    with_cache(cache.remembered, "kind", "key", lambda _: "old")
+    (file,) = (tmp_path / "cache" / "gtd").iterdir()
+    file.write_bytes(damage(file.read_bytes()))
+    assert with_cache(cache.remembered, "kind", "key", lambda _: "new") == "new"
+    assert with_cache(cache.remembered, "kind", "key", lambda _: "newer") == "new"
+
+
+def test_keys_share_a_bounded_number_of_files_and_never_their_results(with_cache, tmp_path):
+    keys = [*range(cache.SLOTS + 50)] * 2
+    assert [with_cache(cache.remembered, "kind", key, lambda _, key=key: key) for key in keys] == keys
+    assert len(os.listdir(tmp_path / "cache" / "gtd")) <= cache.SLOTS
+
+
+def test_a_file_that_cannot_be_written_is_done_without(with_cache, tmp_path):
+    shutil.rmtree(tmp_path / "cache")
+    assert [with_cache(cache.remembered, "kind", "key", lambda _, n=n: n) for n in (1, 2)] == [1, 2]
+
+
+@pytest.mark.parametrize("place", ["project/.cache", "link", "shared", "file", "relative", "nowhere"])
+def test_a_cache_is_kept_only_in_a_private_place_outside_the_repository(tmp_path, place):
+    (tmp_path / "project").mkdir()
+    (tmp_path / "link").symlink_to("project")
+    (tmp_path / "shared" / "gtd").mkdir(parents=True)
+    (tmp_path / "shared" / "gtd").chmod(0o777)
+    (tmp_path / "file").touch()
+    env = {"relative": {"XDG_CACHE_HOME": "."}, "nowhere": {}}.get(place, {"XDG_CACHE_HOME": str(tmp_path / place)})
+    context = copy_context()
+    context.run(cache.enable, env, tmp_path / "project")
+    assert not context.run(cache.is_enabled)
+    assert os.listdir(tmp_path / "project") == []
+
+
+def test_the_library_keeps_no_cache(project, home):
+    project.engine.next()
+    assert not (home / ".cache").exists()
+
+
+def test_a_config_that_is_saved_while_it_loads_is_not_kept(with_cache, tmp_path, monkeypatch):
+    load, file = config.load, tmp_path / ".gtdrc"
+
+    def load_and_save(*arguments):
+        loaded = load(*arguments)
+        file.write_text("vars: {a: new}")
+        return loaded
+
+    file.write_text("vars: {a: old}")
+    monkeypatch.setattr(config, "load", load_and_save)
+    found = [with_cache(load_config, tmp_path, {"HOME": str(tmp_path)}).workflow.vars["a"] for _ in range(2)]
+    assert found == ["old", "new"]
+
+
+TEMPLATES = [
+    "<% if it.a %><%= it.b %><% endif %>",
+    "<%= it.call('a') ~ it.call(name='b') %>",
+    "<%= it.call(it.a | string) %><%= it.call(it.b) %>",
+    "<%= it.maybe | default(it.a) %>",
+    "<%= 'maybe' in it %>",
+    "<%= it | length %>",
+    "<%= it.nested.call() %>",
+]
+VALUES = st.sampled_from([0, 1, True, "", "1", None])
+NAMES = st.fixed_dictionaries({"a": VALUES, "b": VALUES}, optional={"maybe": VALUES})
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=40)
+@given(st.lists(st.tuples(NAMES, VALUES), min_size=2, max_size=5))
+def test_a_template_reads_the_same_whatever_was_rendered_before(with_cache, calls):
+    for names, answer in calls:
+        it = names | {"call": lambda name, x=answer: f"{name}{x}", "nested": {"call": lambda x=answer: x}}
+        for source in TEMPLATES:
+            assert with_cache(render, source, it, where="") == sandbox.render(source, it, {})
+
+
+@pytest.mark.parametrize(("error", "raised"), [(RepositoryError("gone"), RepositoryError), (KeyError(), ConfigError)])
+def test_an_input_that_now_fails_is_reported_as_without_the_cache(with_cache, error, raised):
+    def fail(path):
+        raise error
+
+    assert with_cache(render, "<%= it.read('a') %>", {"read": str}, where="here") == "a"
+    with pytest.raises(raised, match=r"^here: "):
+        with_cache(render, "<%= it.read('a') %>", {"read": fail}, where="here")
