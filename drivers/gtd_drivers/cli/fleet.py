@@ -22,14 +22,11 @@ def main() -> int:
         with suppress(gtd.GtdError, OSError, UnicodeError):
             if SERVER_KEY not in (checkout := Checkout.find(Path(), os.environ)).settings:
                 records = StatusReader(checkout).records(read_jobs(checkout.git).values())
-                print(
-                    fleet_status.as_json(records) if "--json" in sys.argv else fleet_status.as_text(records), flush=True
-                )
+                show = fleet_status.as_json if "--json" in sys.argv else fleet_status.as_text
+                print(show(records), flush=True)
                 return 0
-    from gtd_drivers.cli.running import exit_status, load_loop
-
-    load_loop()
     from gtd_drivers.cli.fleet_options import app
     from gtd_drivers.cli.options import run_app
+    from gtd_drivers.cli.running import exit_status
 
     return exit_status(_NAME, lambda: run_app(app, _NAME), job=None)

@@ -1,89 +1,139 @@
-"""The commands that drive jobs: `run`, here or on Temporal, and `worker`."""
+"""The commands that make and drive jobs: `run`, `add` and `worker`."""
 
-import logging
-from collections.abc import Collection, Iterable, Mapping
-from typing import TYPE_CHECKING
+import os
+from collections.abc import AsyncIterator, Iterable
+from contextlib import asynccontextmanager, nullcontext
+from pathlib import Path
+from typing import Annotated, Any
 
-from gtd_drivers import agents
-from gtd_drivers.cli.fleet_jobs import NamedJobs
+import anyio
+import typer
+
+import gtd
+from gtd_drivers.cli import options
+from gtd_drivers.cli.fleet_arguments import Beginning, Driving, MaxTotalCost, argument, within
+from gtd_drivers.cli.fleet_jobs import complete, tell
 from gtd_drivers.cli.views import fleet_status
-from gtd_drivers.cli.views.fleet import audience
+from gtd_drivers.cli.views.fleet import fleet_view
 from gtd_drivers.events import Outcome
-from gtd_drivers.fleet.job_run import FleetContext, JobOptions
-from gtd_drivers.fleet.scheduler import Schedule, Scheduler
-from gtd_drivers.jobs import shared_config
+from gtd_drivers.fleet.context import FleetContext
+from gtd_drivers.fleet.fleet import DEFAULT_SLOTS, Fleet
+from gtd_drivers.fleet.temporal import Temporal, require_extra
 from gtd_drivers.jobs.checkout import Checkout
-from gtd_drivers.jobs.files import JobFiles
-from gtd_drivers.jobs.locks import repository_lock
-from gtd_drivers.jobs.refs import Brief, make_jobs, read_jobs
-from gtd_drivers.jobs.sketches import new_jobs
-from gtd_drivers.jobs.status import StatusReader
-from gtd_drivers.loop.settings import Settings
+from gtd_drivers.jobs.hooks import with_own_hooks
+from gtd_drivers.jobs.sketches import read_sketches
 
-if TYPE_CHECKING:
-    from gtd_drivers.fleet.temporal.workflow import Order
+Slots = Annotated[
+    int | None,
+    typer.Option("--jobs", "-j", metavar="N", callback=within(1), help=f"Jobs at a time. Default: {DEFAULT_SLOTS}."),
+]
+Takeover = Annotated[
+    int,
+    typer.Option(
+        "--takeover-after", metavar="SECONDS", callback=within(2, 86400), help="When a silent worker is lost."
+    ),
+]
 
-EventTypes = Collection[str] | None
-"""The types of event to print as JSON, or None if a person is watching."""
 
-
-async def run_here(
-    checkout: Checkout, briefs: Mapping[str, Brief], terms: JobOptions, schedule: Schedule, types: EventTypes
+def run(
+    files: Annotated[list[Path] | None, argument("SKETCH_FILE")] = None,
+    *,
+    slots: Slots = None,
+    max_total_cost: MaxTotalCost = None,
+    beginning: Beginning,
+    driving: Driving,
+    once: options.OnceOption = False,
+    accept: options.AcceptOption = False,
+    web: options.WebOption = False,
+    port: options.PortOption = None,
+    no_open: options.NoOpenOption = False,
+    temporal: Temporal,
+    takeover: Takeover = 30,
 ) -> int:
-    """Make the new jobs, drive all that can move, and return the exit status."""
-    settings = _prepare(checkout, terms, needs_agent=bool(briefs))
-    with repository_lock(checkout):
-        existing = read_jobs(checkout.git)
-        made = new_jobs(checkout, briefs, existing)
-        for job in made:
-            JobFiles(checkout, job.name).sweep()
-        make_jobs(checkout.git, made)
-    with audience(checkout.env, types) as view:
-        runner = Scheduler(FleetContext(checkout, terms, settings, view), schedule)
-        await runner.run([*existing.values(), *made])
-    if types is None:
-        print(f"\n{fleet_status.as_text(StatusReader(checkout).records(read_jobs(checkout.git).values()))}")
-    return _exit_status(runner.outcomes.values(), types)
+    """Make a job of each sketch file, and drive all jobs until they rest.
+
+    Exits 0 when all are done or at a gate, 1 if any has failed, stalled or reached a limit, and 128 + n after a signal.
+    """
+    sketches = read_sketches(files or ())
+    if any(beginning) and not sketches:
+        raise gtd.UsageError("--quick, --plan, --entry and --var say how new jobs start, so they need a sketch file")
+    if (port is not None or no_open) and not web:
+        raise gtd.UsageError("--port and --no-open need --web")
+    if temporal.remote and not temporal.address:
+        raise gtd.UsageError("--remote needs --temporal")
+    if temporal.address and (slots or web or driving.job_options.answers.secrets):
+        raise gtd.UsageError("--jobs, --answers and --web are for jobs on this machine", "Workers take the first two.")
+    temporal = temporal._replace(takeover_after=takeover)
+    terms = {"jobs": slots or DEFAULT_SLOTS, "max_total_cost": max_total_cost, "once": once, "temporal": temporal}
+
+    async def work() -> int:
+        async with (
+            shown_fleet(driving, **terms) as fleet,
+            _page(fleet, port, no_open, driving) if web else nullcontext(),
+        ):
+            outcomes = await fleet.run(sketches, **beginning._asdict(), accept=accept)
+            if web:
+                await anyio.sleep_forever()
+        return exit_status(outcomes.values(), driving)
+
+    return complete(work)
 
 
-async def run_there(
-    named_jobs: NamedJobs, briefs: Mapping[str, Brief], order: "Order", types: EventTypes, *, accept: bool
+def add(
+    name: Annotated[str, argument("NAME")], sketch: Annotated[str, argument("SKETCH")], beginning: Beginning
 ) -> int:
-    """Hand the jobs to Temporal, wait until all rest, and return the exit status."""
-    from gtd_drivers.fleet.temporal.handover import hand_over
+    """Make a job from a few words."""
 
-    server = await named_jobs.server()
-    with audience(named_jobs.checkout.env, types) as view:
-        outcomes = await hand_over(server, briefs, order, view, accept=accept)
-    if types is None:
-        print(f"\n{await named_jobs.as_text()}")
-    return _exit_status(outcomes, types)
+    async def work() -> int:
+        async with Fleet() as fleet:
+            job = await fleet.add(name, sketch, **beginning._asdict())
+            tell(name, "Added. " + ("The run under way takes it up." if job.wake() else "`gtd-fleet run` starts it."))
+        return 0
+
+    return complete(work)
 
 
-async def work(named_jobs: NamedJobs, terms: JobOptions, slots: int, types: EventTypes) -> int:
-    """Drive the jobs that Temporal hands this clone, until a signal."""
+def worker(*, temporal: Temporal, slots: Slots = None, driving: Driving) -> int:
+    """Drive jobs from Temporal in this clone, until interrupted.
+
+    Its own options win over those of the run that handed a job over.
+    """
+    if not temporal.address:
+        raise gtd.UsageError("a worker needs a server", "Name one with --temporal HOST:PORT.")
+    require_extra()
     from gtd_drivers.fleet.temporal.worker import serve
 
-    _prepare(named_jobs.checkout, terms, needs_agent=True)
-    server = await named_jobs.server()
-    # The worker says itself why an attempt has ended, with no traceback.
-    logging.getLogger("temporalio.activity").setLevel(logging.ERROR)
-    with audience(named_jobs.checkout.env, types) as view:
-        view.notice("worker", f"Ready for up to {slots} jobs of {server.remote.name}.")
-        await serve(server, terms, view, slots)
-    return 0
+    async def work() -> int:
+        checkout = with_own_hooks(Checkout.find(Path(), os.environ))
+        with fleet_view(checkout.env, driving.json_types) as view:
+            context = FleetContext(checkout, driving.job_options, view.on_event, view.on_status)
+            await serve(context, temporal, slots or DEFAULT_SLOTS)
+        return 0
+
+    return complete(work)
 
 
-def _prepare(checkout: Checkout, terms: JobOptions, *, needs_agent: bool) -> Settings:
-    """Find what would fail every job alike, and make the checkout's config hold in the worktrees."""
-    own = checkout.engine().config()
-    settings = terms.settings(checkout, own)
-    if needs_agent:
-        agents.choose(settings.agent, own.loop.get("agents"), checkout.env, settings.permissions)
-    shared_config.share(checkout, own)
-    return settings
+@asynccontextmanager
+async def shown_fleet(driving: Driving, **terms: Any) -> AsyncIterator[Fleet]:
+    """Yield a fleet whose run is shown as it goes, and for a person ends with where every job stands."""
+    with fleet_view(os.environ, driving.json_types) as view:
+        fleet = Fleet(**driving.job_options._asdict(), **terms, on_event=view.on_event, on_status=view.on_status)
+        async with fleet:
+            yield fleet
+            records = await fleet.status() if driving.json_types is None else None
+    if records is not None:
+        print(f"\n{fleet_status.as_text(records)}")
 
 
-def _exit_status(outcomes: Iterable[Outcome], types: EventTypes) -> int:
-    statuses = {outcome.exit_code(headless=types is not None) for outcome in outcomes}
+def exit_status(outcomes: Iterable[Outcome], driving: Driving) -> int:
+    """Return the worst of the statuses that `gtd-loop` would exit with."""
+    statuses = {outcome.exit_code(headless=driving.json_types is not None) for outcome in outcomes}
     return 1 if 1 in statuses else max(statuses, default=0)
+
+
+@asynccontextmanager
+async def _page(fleet: Fleet, port: int | None, no_open: bool, driving: Driving) -> AsyncIterator[None]:
+    from gtd_drivers.cli import web
+
+    async with web.fleet_page(fleet, web.PageOptions(port, not no_open, driving.json_types is not None)):
+        yield

@@ -29,39 +29,40 @@ class SharedBudget:
         self._limit = limit
         self._slots = slots
         self._spent = spent
-        self._tabs: list[Reservation] = []
+        self._reservations: list[Reservation] = []
         self._dearest = Decimal()
         self._settled = anyio.Event()
         self._queue = anyio.Lock()
 
     @contextmanager
-    def tab(self) -> Iterator[Reservation]:
+    def reservation(self) -> Iterator[Reservation]:
         """Keep count of one turn, until `spent` does."""
-        self._tabs.append(tab := Reservation())
+        self._reservations.append(turn := Reservation())
         try:
-            yield tab
+            yield turn
         finally:
-            self._tabs.remove(tab)
+            self._reservations.remove(turn)
             self._settled.set()
 
-    async def draw(self, tab: Reservation) -> Decimal:
+    async def draw(self, turn: Reservation) -> Decimal:
         """Promise a turn a share and return it, or stop the turn if the money is gone."""
         async with self._queue:
             while not (share := await self._offer()):
                 await self._settled.wait()
-            tab.share = share
+            turn.share = share
         return share
 
-    def settle(self, tab: Reservation, used: Decimal) -> None:
+    def settle(self, turn: Reservation, used: Decimal) -> None:
         """Take back what is left of a turn's share."""
-        tab.used, tab.share = used, Decimal()
+        turn.used, turn.share = used, Decimal()
         self._dearest = max(self._dearest, used)
         self._settled.set()
 
     async def _offer(self) -> Decimal | None:
-        # The tabs come first, so that a turn which ends meanwhile is counted twice rather than not at all.
+        # The reservations come first, so that a turn which ends meanwhile is counted twice rather than not at all.
         self._settled = anyio.Event()
-        used, shares = sum(tab.used for tab in self._tabs), [tab.share for tab in self._tabs if tab.share]
+        used = sum(turn.used for turn in self._reservations)
+        shares = [turn.share for turn in self._reservations if turn.share]
         spent = Decimal(str(await self._spent() or 0)) + used
         if spent >= self._limit:
             lead = f"The fleet has reached its limit of cost: ${spent:.2f} spent, ${self._limit:.2f} allowed."
@@ -74,10 +75,10 @@ class SharedBudget:
 
 
 class BudgetedAgent(NamedTuple):
-    """An agent whose budget is its share of a ceiling."""
+    """An agent whose budget is its share of the fleet's."""
 
     agent: Agent
-    ceiling: SharedBudget
+    shared: SharedBudget
 
     async def run(self, task: Task) -> Result:
         used = gtd.Usage()
@@ -85,15 +86,15 @@ class BudgetedAgent(NamedTuple):
         def report(activity: Activity) -> None:
             task.report(Spent(add(used, activity.usage)) if isinstance(activity, Spent) else activity)
 
-        with self.ceiling.tab() as tab:
+        with self.shared.reservation() as turn:
             while True:
-                share = await self.ceiling.draw(tab)
-                budget = share if task.budget is None else min(share, task.budget - tab.used)
+                share = await self.shared.draw(turn)
+                budget = share if task.budget is None else min(share, task.budget - turn.used)
                 result = await self.agent.run(task._replace(budget=budget, report=report))
                 used = add(used, result.usage)
                 task.report(Spent(used))
-                self.ceiling.settle(tab, used.cost or Decimal())
-                allowed = task.budget is None or tab.used < task.budget
+                self.shared.settle(turn, used.cost or Decimal())
+                allowed = task.budget is None or turn.used < task.budget
                 if not (result.failure and result.failure.kind == "budget" and result.usage.cost and allowed):
                     return result._replace(usage=used)
                 # It has only used up its share, and others may have left some of theirs.

@@ -1,134 +1,124 @@
 """One job under the loop: its worktree is prepared, its sketch landed and its status file kept up to date."""
 
 import os
-from collections.abc import Awaitable, Callable
-from pathlib import Path
-from typing import NamedTuple, Protocol
+from collections.abc import Awaitable, Callable, Mapping
+from decimal import Decimal
+from functools import partial
+from typing import NamedTuple, cast
 
 import anyio
 
-import gtd
 from gtd_drivers import events
-from gtd_drivers.agents import Permissions
-from gtd_drivers.events import Outcome
+from gtd_drivers.events import Outcome, Reason
 from gtd_drivers.fleet.budget import BudgetedAgent, SharedBudget
+from gtd_drivers.fleet.context import FleetContext, closing_events
 from gtd_drivers.jobs import shared_config, worktrees
 from gtd_drivers.jobs.checkout import Checkout
-from gtd_drivers.jobs.commands import JobCommands
+from gtd_drivers.jobs.commands import JobCommands, job_env
 from gtd_drivers.jobs.files import JobFiles
-from gtd_drivers.jobs.refs import OWN, Job, read_brief
-from gtd_drivers.jobs.status import JobRecord, Status, now
-from gtd_drivers.loop.answers import Answers
+from gtd_drivers.jobs.refs import OWN, JobRefs, read_brief
+from gtd_drivers.jobs.status import ABANDONED, RED_BASELINE, JobRecord, Status, StatusReader, now
 from gtd_drivers.loop.consent import Consent
+from gtd_drivers.loop.gates import Gate
 from gtd_drivers.loop.loop import Loop
-from gtd_drivers.loop.settings import Limits, Settings, resolve
-from gtd_drivers.record.masking import Secrets
+from gtd_drivers.loop.notify import notify
+from gtd_drivers.loop.settings import Settings
 from gtd_drivers.record.progress import Progress
-from gtd_drivers.record.reporter import Reporter
 
 _HEARTBEAT_SECONDS = 5
 _WATCH_SECONDS = 0.5
+_ABANDONED = "Its process ended with no commit, as after `gtd abandon` or a reset. Remove the job to start it afresh."
+_MESSAGES = {"complete": "The process is complete.", "idle": _ABANDONED, "paused": "It is stopped."}
 
 
-class JobOptions(NamedTuple):
-    """The options of `gtd-loop` that every job is run with."""
+class RunTerms(NamedTuple):
+    """How one run of a job goes; `settings` are those of the person's own checkout."""
 
-    agent: str | None = None
-    permissions: Permissions | None = None
-    limits: Limits = Limits()
-    answers: Answers = Answers()
-
-    def settings(self, checkout: Checkout, config: gtd.Config) -> Settings:
-        return resolve(config, checkout.env, agent=self.agent, permissions=self.permissions, limits=self.limits)
-
-
-class Observer(Protocol):
-    """Whoever is told how the jobs are doing."""
-
-    def event(self, job: str, event: events.Event) -> None: ...
-    def record(self, record: JobRecord) -> None: ...
-    def notice(self, job: str, text: str) -> None: ...
-
-
-class FleetContext(NamedTuple):
-    """What the drivers of one run share; `settings` are those of the person's own checkout."""
-
-    checkout: Checkout
-    terms: JobOptions
     settings: Settings
-    audience: Observer
-    ceiling: SharedBudget | None = None
+    budget: SharedBudget | None
+    accept: bool
+    once: bool
 
 
 class JobRun:
     """Drives a job once, from where `record` says it stands. The caller holds the job's lock."""
 
-    def __init__(self, context: FleetContext, job: Job, record: JobRecord, *, accept: bool, once: bool) -> None:
+    def __init__(self, context: FleetContext, job: JobRefs, record: JobRecord, terms: RunTerms) -> None:
         self.job = job
         self.record = record
         self.outcome: Outcome | None = None
         self._context = context
         self._checkout = context.checkout
+        self._terms = terms
         self._files = JobFiles(context.checkout, job.name)
         self._progress = Progress()
-        self._consent: Consent = "given" if accept else "none"
-        self._once = once
-        self._started = False
+        self._announced = False
         self._beats = 0
 
     async def drive(self, may_go_on: Callable[[], Awaitable[bool]]) -> Outcome:
         """Go on until the job rests or `may_go_on`, which is asked before each beat, says no; failure is an outcome."""
-        self._note(status="running", pid=os.getpid(), tip=None, reason=None, message=None)
+        self._update(status="running", pid=os.getpid(), tip=None, reason=None, message=None)
         try:
             async with anyio.create_task_group() as tasks:
                 tasks.start_soon(self._watch, tasks.cancel_scope)
                 try:
-                    await self._run(may_go_on)
+                    with job_env(self._checkout, self.job.name) as env:
+                        await self._prepare_worktree(env)
+                        await self._run_loop(env, may_go_on)
                 except Exception as error:
-                    # Whatever has gone wrong with this job, the others go on.
-                    self._end(Outcome("error", str(error) or repr(error), self.record.state))
+                    await self._fail(error)
                 tasks.cancel_scope.cancel()
         finally:
             with anyio.CancelScope(shield=True):
                 outcome = await self._close()
         return outcome
 
-    async def _run(self, may_go_on: Callable[[], Awaitable[bool]]) -> None:
-        checkout, terms, path = self._checkout, self._context.terms, self._checkout.worktree(self.job.name)
-        git_dir = await worktrees.ensure(
-            checkout, self.job, lambda text: self._context.audience.notice(self.job.name, text)
-        )
-        async with worktrees.vacated(git_dir):
-            await JobCommands(
-                checkout, self.job.name, path, git_dir, self._context.settings, terms.answers.secrets
-            ).set_up()
-            await anyio.to_thread.run_sync(shared_config.apply, checkout, path, git_dir)
-        async with Loop(path, **terms._asdict(), consent=self._consent, on_event=self._hear, env=checkout.env) as loop:
+    async def _prepare_worktree(self, env: Mapping[str, str]) -> None:
+        checkout, name, secrets = self._checkout, self.job.name, self._context.options.answers.secrets
+        git_dir = await worktrees.ensure(checkout, self.job, partial(self._context.notice, name))
+        commands = JobCommands(checkout, name, checkout.worktree(name), git_dir, env, self._terms.settings, secrets)
+        async with worktrees.exclusive_use(git_dir):
+            await commands.set_up(untouched=self.job.new)
+            await anyio.to_thread.run_sync(shared_config.apply, checkout, commands.path, git_dir)
+
+    async def _run_loop(self, env: Mapping[str, str], may_go_on: Callable[[], Awaitable[bool]]) -> None:
+        name, terms, options = self.job.name, self._terms, self._context.options._asdict()
+        consent: Consent = "given" if terms.accept else "none"
+        path = self._checkout.worktree(name)
+        async with Loop(path, **options, consent=consent, on_event=self._hear, env=env, job=name) as loop:
             if loop.outcome:
                 return
-            if self._context.ceiling:
-                loop.agent = BudgetedAgent(loop.agent, self._context.ceiling)
-            await self._take_up(loop)
-            while not (self.outcome or (self._once and self._beats)) and await may_go_on():
+            if terms.budget:
+                loop.agent = BudgetedAgent(loop.agent, terms.budget)
+            position = await anyio.to_thread.run_sync(worktrees.position_of, loop.engine, self.job)
+            if self.job.new:
+                await self._start_process(loop, begun=bool(position.turns))
+            elif not position.turns:
+                # A beat here would take any edits for the sketch of another process.
+                self._end(outcome_of(await anyio.to_thread.run_sync(StatusReader(self._checkout).derived, self.job)))
+            while not (self.outcome or (terms.once and self._beats)) and await may_go_on():
                 await loop.step()
 
-    async def _take_up(self, loop: Loop) -> None:
-        """Land the sketch, if the job is still waiting for that."""
-        job, git = self.job, self._checkout.git
-        position = await anyio.to_thread.run_sync(worktrees.position_of, loop.engine, job)
-        if not job.new:
-            if not position.turns:
-                # A beat here would take any edits for the sketch of another process.
-                self._end(Outcome("complete", "The process is complete.", position.state))
-            return
-        if not position.turns:
-            brief = await anyio.to_thread.run_sync(read_brief, git, job)
+    async def _start_process(self, loop: Loop, *, begun: bool) -> None:
+        """Land the sketch, unless a run that was killed has `begun` the process, and mark the job as started."""
+        git = self._checkout.git
+        if not begun:
+            brief = await anyio.to_thread.run_sync(read_brief, git, self.job)
             await loop.start(brief.sketch, entry=brief.entry, variables=brief.variables)
             if not brief.entry:
                 await loop.step()
-        if position.turns or not loop.outcome or loop.outcome.reason == "complete":
-            await anyio.to_thread.run_sync(git.move_refs, "start the job", f"delete {OWN.new}{job.name}")
-            self.job = job._replace(new=False)
+        if begun or not loop.outcome or loop.outcome.reason == "complete":
+            await anyio.to_thread.run_sync(git.move_refs, "start the job", f"delete {OWN.new}{self.job.name}")
+            self.job = self.job._replace(new=False)
+
+    async def _fail(self, error: Exception) -> None:
+        """End a run that failed where no loop was there to tell the person."""
+        if self.outcome:
+            return
+        message, job = str(error) or repr(error), self.job
+        outcome = self._end(Outcome("error", message, self.record.state, branch=job.branch, tip=job.tip))
+        if command := self._terms.settings.notify:
+            await notify(command, outcome, self._checkout.engine(), self._checkout.env)
 
     async def _watch(self, scope: anyio.CancelScope) -> None:
         while True:
@@ -136,26 +126,29 @@ class JobRun:
                 await anyio.sleep(_WATCH_SECONDS)
                 if (self._files.read("hold") or {}).get("now"):
                     scope.cancel()
-            self._note()
+            self._update()
 
     def _hear(self, event: events.Event) -> None:
         if self.outcome:
             return
+        event = event._replace(job=self.job.name)
+        if isinstance(event, Outcome) and event.gate and _is_red_baseline(event.gate, self._checkout):
+            event = event._replace(message=f"{event.message.rstrip()}\n\n{RED_BASELINE}")
         self._progress(event)
-        self._started = True
+        self._announced = True
         self._beats += isinstance(event, events.BeatStart)
         if isinstance(event, events.Outcome):
             self.outcome = event
         elif isinstance(event, events.BeatStart | events.AgentEnd | events.Landed):
             progress = self._progress
             cost = None if progress.cost is None else float(progress.cost)
-            self._note(state=progress.state, turns=progress.turns, cost=cost)
-        self._context.audience.event(self.job.name, event)
+            self._update(state=progress.state, turns=progress.turns, cost=cost)
+        self._context.on_event(event)
 
     def _end(self, outcome: Outcome) -> Outcome:
         """Tell the events of a run that ended before the loop could."""
         if not self.outcome:
-            if not self._started:
+            if not self._announced:
                 self._hear(events.RunStart(str(self._checkout.worktree(self.job.name))))
             for event in closing_events(outcome):
                 self._hear(event)
@@ -164,22 +157,36 @@ class JobRun:
     async def _close(self) -> Outcome:
         outcome = self._end(Outcome("interrupted", "Interrupted before its first beat.", self.record.state))
         tip = await anyio.to_thread.run_sync(self._checkout.git.commit, self.job.ref)
-        self._note(status=_status(outcome), pid=None, tip=tip, reason=outcome.reason, message=outcome.message)
+        abandoned = outcome.message == _ABANDONED
+        status, reason = ("stopped", ABANDONED) if abandoned else (_status(outcome), outcome.reason)
+        self._update(status=status, pid=None, tip=tip, reason=reason, message=outcome.message)
         return outcome
 
-    def _note(self, **fields: object) -> None:
+    def _update(self, **fields: object) -> None:
         record = JobRecord._make((self.record._asdict() | fields | {"heartbeat": now()}).values())
         if record != self.record:
             self.record = record
             self._files.write("status", **record._asdict())
-            self._context.audience.record(record.held(self._files.hold))
+            self._context.on_status(record.with_hold(self._files.hold))
 
 
-def closing_events(outcome: Outcome) -> list[events.Event]:
-    """Return the last events of a run that no loop is there to tell of."""
-    told: list[events.Event] = []
-    Reporter(Path(), told.append, Secrets({})).close(outcome)
-    return [event for event in told if not isinstance(event, events.RunStart)]
+def outcome_of(record: JobRecord) -> Outcome:
+    """Return the outcome that a resting job's record amounts to."""
+    held = record.status in ("paused", "stopped") and record.reason != "interrupted"
+    reason = cast(Reason, "idle" if record.reason == ABANDONED else "paused" if held else record.reason or "paused")
+    message = (reason != "paused" and record.message) or _MESSAGES.get(reason, "")
+    cost = None if record.cost is None else Decimal(str(record.cost))
+    return Outcome(reason, message, record.state, None, cost, record.turns, record.branch, record.tip, job=record.name)
+
+
+def _is_red_baseline(gate: Gate, checkout: Checkout) -> bool:
+    """Whether the gate follows a red run, in a process that has had no green one and no fix."""
+    if gate.kind != "choice":
+        return False
+    engine = checkout.engine(gate.worktree)
+    turns, states = engine.status().position.turns, engine.config().workflow.states
+    fixed = any("fix" in states[turn.source].flags for turn in turns if turn.source in states)
+    return bool(turns and turns[-1].run) and not fixed and not any(turn.run and turn.run.green for turn in turns)
 
 
 def _status(outcome: Outcome) -> Status:

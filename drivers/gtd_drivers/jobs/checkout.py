@@ -11,6 +11,7 @@ from gtd_drivers.system.git import Git
 
 SERVER_KEY = "gtd.fleet.temporal"
 REMOTE_KEY = "gtd.fleet.remote"
+HOOKS_KEY = "core.hookspath"
 SUFFIX = ".gtd-fleet"
 _FOLDER_KEY = "gtd.fleet.folder"
 
@@ -22,14 +23,15 @@ class Checkout(NamedTuple):
     common_dir: Path
     folder: Path
     settings: Mapping[str, str]
-    """The `gtd.fleet.*` keys of git's config."""
+    """The `gtd.fleet.*` keys of git's config, and its hooks path."""
 
     @classmethod
     def find(cls, path: Path, env: Mapping[str, str]) -> "Checkout":
         """Return the fleet of the repository around `path`, which may also lie in a job's worktree."""
         env = {name: value for name, value in env.items() if name not in GIT_LOCATIONS}
         root, common_dir = _locate(Git(path, env))
-        listed = Git(root, env).find("config", "-z", "--type=path", "--get-regexp", r"^gtd\.fleet\.") or ""
+        keys = r"^(gtd\.fleet\.|core\.hookspath$)"
+        listed = Git(root, env).find("config", "-z", "--type=path", "--get-regexp", keys) or ""
         settings = {key: value for key, _, value in (entry.partition("\n") for entry in listed.split("\0"))}
         main = common_dir.parent if common_dir.name == ".git" else root
         # Beside the checkout, the same outer config files have a say. Under .git, agents and test runners balk.

@@ -1,26 +1,43 @@
 """The person's own commands that the fleet runs in a worktree: the setup, and the suite before a merge."""
 
-import re
-from collections.abc import Mapping
-from contextlib import closing
+import hashlib
+import json
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 import anyio
 
 import gtd
+from gtd_drivers import checks
 from gtd_drivers.jobs.checkout import Checkout
 from gtd_drivers.jobs.files import JobFiles
-from gtd_drivers.jobs.worktrees import NEEDS_SETUP
+from gtd_drivers.jobs.locks import slot_number
 from gtd_drivers.loop.settings import Settings
 from gtd_drivers.loop.workspace import run_for
 from gtd_drivers.record.log import RunLog
 from gtd_drivers.record.masking import Secrets
 from gtd_drivers.system.children import Child, Tail, tee
 from gtd_drivers.system.environment import child_env
+from gtd_drivers.system.files import write_atomically
+from gtd_drivers.system.git import Git
 
-_SHOWN_BYTES = 2048
-_SHOWN_PATHS = 10
+_SHOWN_BYTES = 4096
+
+
+@contextmanager
+def job_env(checkout: Checkout, name: str) -> Iterator[dict[str, str]]:
+    """Yield the environment of all that runs for a job; its slot's number is its own until the block ends."""
+    with slot_number(checkout) as slot:
+        yield {
+            **checkout.env,
+            "GTD_FLEET_JOB": name,
+            "GTD_FLEET_SLOT": str(slot),
+            "GTD_FLEET_CHECKOUT": str(checkout.root),
+            "GTD_FLEET_SUITE_LOCK": str(checkout.state_dir / "locks" / "suite.lock"),
+        }
 
 
 class JobCommands(NamedTuple):
@@ -30,37 +47,58 @@ class JobCommands(NamedTuple):
     name: str
     path: Path
     git_dir: Path
+    env: Mapping[str, str]
     settings: Settings
-    secrets: Mapping[str, str] = {}
+    secrets: Mapping[str, str]
 
-    async def set_up(self) -> None:
-        """Run `loop.setup`, unless it has succeeded here before."""
-        marker = self.git_dir / NEEDS_SETUP
-        if self.settings.setup and marker.exists():
-            await self.run("the setup command", ["bash", "-ec", self.settings.setup])
-            git = self.checkout.git.at(self.path)
-            if left := await anyio.to_thread.run_sync(lambda: git("status", "--porcelain", "-unormal")):
-                # They would be taken for the sketch, or for a person's answer at a gate.
-                listed = "\n".join(left.splitlines()[:_SHOWN_PATHS])
-                hint = f"Undo the edits, list new files in {self.checkout.common_dir}/info/exclude, and run again."
-                raise gtd.RepositoryError(f"the setup command left changes in {self.path}:\n{listed}", hint)
-        marker.unlink(missing_ok=True)
+    async def set_up(self, *, untouched: bool) -> None:
+        """Run `loop.setup`, unless this very command has succeeded here; `untouched` if nobody has worked here yet."""
+        if not (command := self.settings.setup):
+            return
+        file, digest = self.git_dir / "gtd-fleet.setup.json", hashlib.sha256(os.fsencode(command)).hexdigest()
+        last = json.loads(file.read_bytes()) if file.exists() else {}
+        if last.get("succeeded") == digest:
+            return
+        edits = set() if untouched else await anyio.to_thread.run_sync(self._uncommitted)
+        # What an earlier try left is still the command's, and not a person's edit.
+        edits -= set(map(tuple, last.get("left", ())))
+        try:
+            await self.run("the setup command (loop.setup)", ["bash", "-ec", command])
+        finally:
+            left = sorted(self._uncommitted() - edits)
+            write_atomically(file, json.dumps({"left": left}))
+        if left:
+            # They would be taken for the sketch, or for a person's answer at a gate.
+            listed = gtd.rows([entry for entry, _ in left])
+            hint = f"Undo the edits, list new files in {self.checkout.common_dir}/info/exclude, and run again."
+            raise gtd.RepositoryError(f"the setup command left changes in {self.path}:{listed}", hint)
+        write_atomically(file, json.dumps({"succeeded": digest}))
+
+    def _uncommitted(self) -> set[tuple[str, str]]:
+        """Return each line of git's status, with a digest of the file that it names."""
+        entries = self.checkout.git.at(self.path).names("status", "--porcelain", "-z", "--no-renames", "-unormal")
+        return {(entry, _digest(self.path / entry[3:])) for entry in entries}
 
     async def test(self, command: str) -> None:
         """Return only if the suite is green."""
-        if not re.search(r"^\s*[^#\s]", command, re.MULTILINE):
-            raise gtd.ConfigError("the test command is empty", "Set vars.testCommand in .gtdrc.")
-        await self.run("the suite", ["bash", "-c", "--", command])
+        await self.run("the suite", checks.command_line(command))
 
     async def run(self, what: str, argv: list[str]) -> None:
         """Run a program, and raise with the end of its output unless it exits 0 in time."""
-        checkout, seconds = self.checkout, self.settings.script_timeout
-        env = {**checkout.env, **self.secrets, "GTD_FLEET_JOB": self.name, "GTD_FLEET_CHECKOUT": str(checkout.root)}
-        child = Child(argv, self.path, child_env(env, self.path, self.git_dir), spare_daemons=argv[0] == "git")
-        secrets, tail = Secrets(self.secrets), Tail(_SHOWN_BYTES)
-        with closing(RunLog(JobFiles(checkout, self.name).directory / "command.log", secrets)) as log:
+        seconds, tail = self.settings.script_timeout, Tail(_SHOWN_BYTES)
+        secrets = await anyio.to_thread.run_sync(Secrets.of, Git(self.checkout.root, self.env), self.secrets)
+        env = child_env({**self.env, **secrets.for_children}, self.path, self.git_dir)
+        child = Child(argv, self.path, env, spare_daemons=argv[0] == "git")
+        with closing(RunLog(JobFiles(self.checkout, self.name).directory / "command.log", secrets)) as log:
             status = await run_for(seconds, child, tee(log.output, tail))
         if status != 0:
             fate = f"took over {seconds:g} s" if status is None else "was killed" if status < 0 else f"exited {status}"
             output = f":\n{secrets.mask(tail.text)}" if tail.text else ", with no output"
             raise gtd.GtdError(f"{what} {fate}{output}", f"The full output is in {log.path}" if tail.text else None)
+
+
+def _digest(path: Path) -> str:
+    if not path.is_file():
+        return ""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,4 +1,4 @@
-"""The small JSON files through which a job's driver and other terminals talk."""
+"""The small JSON files through which the run that drives a job and other commands talk."""
 
 import json
 from pathlib import Path
@@ -8,7 +8,7 @@ from gtd_drivers.jobs.checkout import Checkout
 from gtd_drivers.system.files import write_atomically
 
 Hold = Literal["paused", "stopped"]
-FileKind = Literal["status", "hold", "resume"]
+FileKind = Literal["status", "hold", "resume", "merge"]
 
 
 class JobFiles:
@@ -34,10 +34,14 @@ class JobFiles:
     def clear(self, kind: FileKind) -> None:
         self._path(kind).unlink(missing_ok=True)
 
-    def sweep(self) -> None:
+    def delete_all(self) -> None:
         """Delete every file of the job."""
         for path in self.directory.glob("*"):
             path.unlink(missing_ok=True)
+
+    def ask_to_go_on(self, accept: str | None = None) -> None:
+        """Signal a run to drive the job; a consent that none has acted on yet still stands."""
+        self.write("resume", accept=accept or (self.read("resume") or {}).get("accept"))
 
     @property
     def hold(self) -> Hold | None:

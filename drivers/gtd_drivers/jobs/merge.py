@@ -1,73 +1,92 @@
 """Bringing a finished job onto its branch of origin: all that can fail comes first, and the branch moves last."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 import gtd
 from gtd_drivers.jobs import worktrees
-from gtd_drivers.jobs.commands import JobCommands
+from gtd_drivers.jobs.commands import JobCommands, job_env
+from gtd_drivers.jobs.locked import LockedJob
+from gtd_drivers.jobs.reachability import is_finished, own_commits
 from gtd_drivers.jobs.refs import read_brief
-from gtd_drivers.jobs.replay import LockedJob, Target, replayed
+from gtd_drivers.jobs.replay import Target, find_target, replayed
+from gtd_drivers.jobs.status import ABANDONED, UNREVIEWED, JobRecord
 from gtd_drivers.loop.settings import Settings
 from gtd_drivers.system.git import Git
 
 _LEFT_BEHIND = "The merge would leave them behind. Commit them there, or undo them."
 
 
-async def merge(held: LockedJob, onto: str | None, settings: Settings, say: Callable[[str], object]) -> str:
+async def merge(
+    locked: LockedJob, onto: str | None, settings: Settings, secrets: Mapping[str, str], say: Callable[[str], object]
+) -> str:
     """Merge a job and return what to tell the person; after a failure nothing has changed."""
-    git, job, target = held.checkout.git, held.job, held.target(onto)
-    if held.record.status != "done":
-        hint = "`gtd-fleet run` goes on with it."
-        raise gtd.Refusal("under-way", f'it is not finished: it rests at "{held.record.state}"', hint)
-    if not (commits := held.commits(target.tip)):
+    checkout, job, git = locked.checkout, locked.job, locked.checkout.git
+    require_done(locked.record)
+    target = find_target(locked, onto)
+    if not (commits := own_commits(git, job, [target.tip])):
         return f"It has nothing that {target.branch} lacks."
-    held.require_sole_checkout()
-    held.require_clean(_LEFT_BEHIND)
-    command = _test_command(held)
-    async with replayed(held, commits, target) as (scratch, git_dir):
+    # Asked of the branch itself, since any program may write a status file.
+    if not is_finished(git, job, checkout.engine().config()):
+        raise gtd.GtdError(UNREVIEWED.format(branch=job.branch))
+    locked.require_sole_checkout()
+    locked.require_clean(_LEFT_BEHIND)
+    command = _test_command(locked)
+    async with replayed(locked, commits, target) as (scratch, git_dir):
         if _same_tree(scratch, "HEAD", target.tip) and not _same_tree(git, job.tip, f"{commits[0]}^"):
-            _follow(held, target.tip)
+            _follow(locked, target.tip)
             return f"{target.branch} has its changes already."
-        site = JobCommands(held.checkout, job.name, scratch.directory, git_dir, settings)
-        await site.set_up()
-        tip = await _commit_with_hooks(site, scratch)
-        say(f"Testing it on top of {target.branch}.")
-        await site.test(command)
-        _advance(held, target, tip)
-    _follow(held, tip)
+        with job_env(checkout, job.name) as env:
+            commands = JobCommands(checkout, job.name, scratch.directory, git_dir, env, settings, secrets)
+            await commands.set_up(untouched=True)
+            tip = await _commit_with_hooks(commands, scratch)
+            say(f"Testing it on top of {target.branch}.")
+            await commands.test(command)
+        _advance(locked, target, tip)
+    _follow(locked, tip)
     return f"Merged into {target.branch}: {git('rev-list', '-1', '--oneline', tip, '--')}"
 
 
-def _test_command(held: LockedJob) -> str:
+def require_done(record: JobRecord) -> None:
+    """Refuse to merge a job whose process has not reached its end."""
+    if record.status == "running":
+        raise gtd.GtdError("it is running", "Wait until it is done.")
+    if record.reason == ABANDONED:
+        raise gtd.GtdError("its process ended with no commit, so there is nothing to merge")
+    if record.status != "done":
+        hint = record.message if record.status == "error" else "`gtd-fleet run` goes on with it."
+        raise gtd.Refusal("under-way", f'it is not finished: it rests at "{record.state}"', hint)
+
+
+def _test_command(locked: LockedJob) -> str:
     """Return the command that the person has set, which the job's own changes have no say in."""
-    checkout = held.checkout
-    entered = read_brief(checkout.git, held.job).variables.get("testCommand")
-    if entered is not None and "GTD_TESTCOMMAND" not in checkout.env:
-        return entered
-    return checkout.engine().status().position.vars.get("testCommand", "")
+    checkout = locked.checkout
+    entered = read_brief(checkout.git, locked.job).variables.get("testCommand")
+    # The engine resolves what the job was started with as it does any setting, and the environment still wins.
+    env = checkout.env if entered is None else {"GTD_TESTCOMMAND": entered, **checkout.env}
+    return gtd.Engine(checkout.root, env).chart().vars.get("testCommand", "")
 
 
 def _same_tree(git: Git, first: str, second: str) -> bool:
     return not git("diff-tree", "--name-only", first, second, "--")
 
 
-async def _commit_with_hooks(site: JobCommands, git: Git) -> str:
+async def _commit_with_hooks(commands: JobCommands, git: Git) -> str:
     """Make HEAD's commit again as a person would, and leave the tree exactly as it records."""
     picked = git("rev-parse", "--verify", "HEAD")
     git("reset", "--quiet", "--soft", "HEAD^")
-    await site.run("git commit", ["git", "commit", "-qC", picked, "--allow-empty", "--cleanup=verbatim"])
+    await commands.run("git commit", ["git", "commit", "-qC", picked, "--allow-empty", "--cleanup=verbatim"])
     git("reset", "--quiet", "--hard")
     git("clean", "--quiet", "--force", "-d")
     return git("rev-parse", "--verify", "HEAD")
 
 
-def _advance(held: LockedJob, target: Target, tip: str) -> None:
+def _advance(locked: LockedJob, target: Target, tip: str) -> None:
     """Move the target from the tip that was tested against, along with the worktree that has it checked out."""
-    git, reason = held.checkout.git, f"merge {held.job.name}"
+    git, reason = locked.checkout.git, f"merge {locked.job.name}"
     move = f"update {target.ref} {tip} {target.tip}"
     if git.commit(target.ref) != target.tip:
         raise gtd.GtdError(f"{target.branch} moved while the suite ran", "Nothing was changed. Merge again.")
-    match worktrees.checkouts(held.checkout, target.ref):
+    match worktrees.checkouts(locked.checkout, target.ref):
         case []:
             git.move_refs(reason, move)
         case [path]:
@@ -82,8 +101,8 @@ def _advance(held: LockedJob, target: Target, tip: str) -> None:
             raise gtd.GtdError(f"{target.branch} is checked out in both {several[0]} and {several[1]}")
 
 
-def _follow(held: LockedJob, tip: str) -> None:
+def _follow(locked: LockedJob, tip: str) -> None:
     """Put the job's branch on the merged commit, so that git itself can tell that it is merged."""
-    held.require_clean("They were made while it was merged, and stay there.")
-    held.move(tip, "merged")
-    held.restate(tip)
+    locked.require_clean("They were made while it was merged, and stay there.")
+    locked.move(tip, "merged")
+    locked.carry_status_to(tip)

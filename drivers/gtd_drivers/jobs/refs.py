@@ -32,7 +32,7 @@ class Brief(NamedTuple):
     onto: str | None = None
 
 
-class Job(NamedTuple):
+class JobRefs(NamedTuple):
     """A job as its refs were when they were read; `brief` and `base` are commits, or None if the brief is lost."""
 
     name: str
@@ -40,6 +40,9 @@ class Job(NamedTuple):
     brief: str | None = None
     base: str | None = None
     new: bool = False
+    """Whether its sketch has yet to land."""
+    onto: str | None = None
+    """The branch that it started from."""
 
     @property
     def ref(self) -> str:
@@ -58,39 +61,53 @@ def name_for(stem: str) -> str:
     return re.sub(r"\.lock$", "-lock", name)
 
 
-def read_jobs(git: Git, only: str = "", prefixes: RefPrefixes = OWN) -> dict[str, Job]:
+def read_jobs(git: Git, only: str = "", prefixes: RefPrefixes = OWN) -> dict[str, JobRefs]:
     """Return the jobs by name, from one call of git."""
     fields = "%(refname)%00%(objectname) %(parent)%00%(upstream)%00%(subject)%00%(trailers:key=Gtd-History,unfold)%00"
     listing = git("for-each-ref", f"--format={fields}", *(prefix + only for prefix in prefixes))
     rows = [row.split("\0") for row in f"{listing}\n".split("\0\n")[:-1]]
     ids = {ref: commits.split() for ref, commits, *_ in rows}
+    # A brief is one line of JSON, so its subject is the whole of it.
+    subjects = {ref: subject for ref, _, _, subject, _ in rows}
     jobs = {}
     for ref, _, upstream, subject, squashes in rows:
         name, tip = ref.removeprefix(prefixes.branches), ids[ref][0]
         if "/" in name:
             continue
         if brief := ids.get(prefixes.briefs + name):
-            jobs[name] = Job(name, tip, brief[0], brief[-1], new=prefixes.new + name in ids)
+            onto = _onto(subjects[prefixes.briefs + name])
+            jobs[name] = JobRefs(name, tip, brief[0], brief[-1], prefixes.new + name in ids, onto)
         # With no brief, a branch is a job if it holds a process and is not someone's copy of a remote's job.
         elif prefixes == OWN and not upstream and (subject.startswith("gtd(") or squashes):
-            jobs[name] = Job(name, tip)
+            jobs[name] = JobRefs(name, tip)
     return jobs
 
 
-def read_job(git: Git, name: str) -> Job:
+def _onto(brief: str) -> str | None:
+    try:
+        return Brief(**json.loads(brief)).onto
+    except (ValueError, TypeError):
+        return None  # `read_brief` reports the damage, for this job alone.
+
+
+def read_job(git: Git, name: str) -> JobRefs:
     """Return one job, or raise that there is none."""
     return named(read_jobs(git, only=name), [name])[0]
 
 
-def named(jobs: Mapping[str, Job], names: Iterable[str]) -> list[Job]:
+def named(jobs: Mapping[str, JobRefs], names: Iterable[str]) -> list[JobRefs]:
     """Return the jobs that a person has named, each once, by their name or by their branch."""
     wanted = dict.fromkeys(name.removeprefix("gtd/") for name in names)
     if unknown := [name for name in wanted if name not in jobs]:
-        raise gtd.UsageError(f"there is no job {unknown[0]!r}", "`gtd-fleet status` lists the jobs.")
+        raise no_such_job(unknown[0])
     return [jobs[name] for name in wanted]
 
 
-def read_brief(git: Git, job: Job) -> Brief:
+def no_such_job(name: str) -> gtd.UsageError:
+    return gtd.UsageError(f"there is no job {name!r}", "`gtd-fleet status` lists the jobs.")
+
+
+def read_brief(git: Git, job: JobRefs) -> Brief:
     """Return what a job was asked to do, or an empty brief if that is lost."""
     if not job.brief:
         return Brief()
@@ -105,7 +122,7 @@ def write_brief(git: Git, brief: Brief, base: str) -> str:
     return git.note(json.dumps(brief._asdict()), base)
 
 
-def unmade(git: Git, briefs: Mapping[str, Brief], existing: Mapping[str, Job]) -> dict[str, Brief]:
+def without_jobs(git: Git, briefs: Mapping[str, Brief], existing: Mapping[str, JobRefs]) -> dict[str, Brief]:
     """Return the briefs that have no job yet; a name that stands for anything else is an error."""
     branches = git("for-each-ref", "--format=%(refname:lstrip=3)", OWN.branches).splitlines()
     # Some file systems know no case.
@@ -114,25 +131,27 @@ def unmade(git: Git, briefs: Mapping[str, Brief], existing: Mapping[str, Job]) -
         if not (other := taken.get(name.casefold())):
             continue
         if other not in existing:
-            raise gtd.UsageError(f"the branch gtd/{other} is in the way of the job {name}", "Rename the sketch file.")
+            raise gtd.UsageError(f"the branch gtd/{other} is in the way of the job {name}", "Choose another name.")
         if other != name or read_brief(git, existing[other]).sketch != brief.sketch:
-            hint = f"Rename the sketch file, or first `gtd-fleet remove {other}`."
+            hint = f"Choose another name, or first `gtd-fleet remove {other}`."
             raise gtd.UsageError(f"there is a job {other} already, with another sketch", hint)
     return {name: brief for name, brief in briefs.items() if name not in existing}
 
 
-def draft_jobs(git: Git, briefs: Mapping[str, Brief], base: str) -> list[Job]:
+def draft_jobs(git: Git, briefs: Mapping[str, Brief], base: str) -> list[JobRefs]:
     """Return new jobs that no ref names yet."""
-    return [Job(name, base, write_brief(git, brief, base), base, new=True) for name, brief in briefs.items()]
+    return [
+        JobRefs(name, base, write_brief(git, brief, base), base, True, brief.onto) for name, brief in briefs.items()
+    ]
 
 
-def refs_of(job: Job) -> dict[str, str]:
+def refs_of(job: JobRefs) -> dict[str, str]:
     """Return the value of each ref that the job has."""
     values = job.tip, job.brief, job.new and job.brief
     return {prefix + job.name: value for prefix, value in zip(OWN, values, strict=True) if value}
 
 
-def make_jobs(git: Git, jobs: Sequence[Job]) -> None:
+def make_jobs(git: Git, jobs: Sequence[JobRefs]) -> None:
     """Create the refs of these jobs, all or none."""
     # A brief may be left from a job whose branch was deleted by hand.
     moves = (

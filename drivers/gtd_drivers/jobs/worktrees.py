@@ -12,13 +12,11 @@ import anyio
 import gtd
 from gtd_drivers.jobs.checkout import SUFFIX, Checkout
 from gtd_drivers.jobs.locks import repository_lock
-from gtd_drivers.jobs.refs import Job
+from gtd_drivers.jobs.refs import JobRefs
 from gtd_drivers.system.children import sole_parent
 from gtd_drivers.system.git import HEADS
 from gtd_drivers.system.lock import locked
 
-NEEDS_SETUP = "gtd-fleet.needs-setup"
-"""A file in the git dir of a worktree that the setup command has yet to prepare."""
 # Where this is the reason of git's lock, the files may be half there, and what is missing would land as deleted.
 _UNFINISHED = "gtd-fleet is checking files out"
 # Where git notes the branch that a detached HEAD will return to.
@@ -41,7 +39,7 @@ def usable_git_dir(checkout: Checkout, path: Path) -> Path | None:
 
 
 @asynccontextmanager
-async def vacated(git_dir: Path | None) -> AsyncIterator[None]:
+async def exclusive_use(git_dir: Path | None) -> AsyncIterator[None]:
     """Keep drivers out of a worktree, once whatever a killed one left running there has ended."""
     if git_dir is None:
         yield
@@ -51,7 +49,7 @@ async def vacated(git_dir: Path | None) -> AsyncIterator[None]:
                 yield
 
 
-async def ensure(checkout: Checkout, job: Job, say: Callable[[str], object]) -> Path:
+async def ensure(checkout: Checkout, job: JobRefs, say: Callable[[str], object]) -> Path:
     """Return the git dir of a job's worktree, which is first made from the branch if there is no whole one."""
     path = checkout.worktree(job.name)
     return await recover(checkout, path, say) or await anyio.to_thread.run_sync(add, checkout, path, job.branch)
@@ -68,15 +66,15 @@ async def recover(checkout: Checkout, path: Path, say: Callable[[str], object]) 
 
 async def _follow_move(checkout: Checkout, path: Path) -> None:
     """Connect a worktree again, edits and all, after the repository was moved or renamed."""
-    for git_dir, old, folder in list(_adrift(checkout, path)):
+    for git_dir, old, folder in list(_disconnected(checkout, path)):
         if folder:
-            async with vacated(git_dir):
+            async with exclusive_use(git_dir):
                 await anyio.to_thread.run_sync(_connect, checkout, git_dir, folder, path)
         else:
             await discard(checkout, old)
 
 
-def _adrift(checkout: Checkout, path: Path) -> Iterator[tuple[Path, Path, Path | None]]:
+def _disconnected(checkout: Checkout, path: Path) -> Iterator[tuple[Path, Path, Path | None]]:
     """Yield the git dir, the former place and the folder, if any, of a worktree that a move has cut off."""
     for git_dir, old in _registered(checkout):
         if old != path and not (old.match(f"*{SUFFIX}/{path.parent.name}/*") and old.name == path.name):
@@ -103,7 +101,7 @@ def _connect(checkout: Checkout, git_dir: Path, folder: Path, path: Path) -> Non
 async def _clear_away(checkout: Checkout, path: Path, say: Callable[[str], object]) -> None:
     """Have git forget a broken worktree. Its files are kept, as nothing tells which of them are a person's."""
     git_dir = git_dir_of(checkout, path)
-    async with vacated(git_dir):
+    async with exclusive_use(git_dir):
         if aside := _move_aside(path):
             say(f"Its folder was no longer a whole worktree. The files that it held are now in {aside}")
     if git_dir:
@@ -113,7 +111,7 @@ async def _clear_away(checkout: Checkout, path: Path, say: Callable[[str], objec
 async def discard(checkout: Checkout, path: Path) -> None:
     """Delete a worktree that no person works in, if there is one."""
     if git_dir := git_dir_of(checkout, path):
-        async with vacated(git_dir):
+        async with exclusive_use(git_dir):
             pass
         await anyio.to_thread.run_sync(drop, checkout, path)
     else:
@@ -126,7 +124,6 @@ def add(checkout: Checkout, path: Path, *what: str) -> Path:
         checkout.make_folder()
         checkout.git("worktree", "add", "--quiet", "--lock", "--reason", _UNFINISHED, str(path), *what)
     git_dir = (path / _text(path / ".git").removeprefix("gitdir: ")).resolve()
-    (git_dir / NEEDS_SETUP).touch()
     (git_dir / "locked").unlink()
     return git_dir
 
@@ -159,7 +156,7 @@ def checkouts(checkout: Checkout, ref: str) -> list[Path]:
     return [checkout.root if path == checkout.common_dir else path for path in paths if path.exists()]
 
 
-def position_of(engine: gtd.Engine, job: Job) -> gtd.Position:
+def position_of(engine: gtd.Engine, job: JobRefs) -> gtd.Position:
     """Return where a job's worktree rests, or raise that someone has taken it off the job's branch."""
     position = engine.status().position
     if position.branch != job.ref:

@@ -127,7 +127,7 @@ class Harness:
 
     def recorded(self, name):
         """Return the job's status file, as another orchestrator reads it."""
-        path = self.desk / "jobs" / name / "status.json"
+        path = self.state_dir / "jobs" / name / "status.json"
         return json.loads(path.read_text()) if path.exists() else {}
 
     def turns(self, name):
@@ -142,7 +142,7 @@ class Harness:
         return self.repo.git("rev-parse", f"gtd/{name}")
 
     @property
-    def desk(self):
+    def state_dir(self):
         return self.repo.path / ".git" / "gtd-fleet"
 
     def everything(self):

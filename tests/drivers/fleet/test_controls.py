@@ -41,7 +41,7 @@ def test_a_run_under_way_takes_up_a_job_that_is_accepted(fleet):
 
 def test_a_silent_dead_or_garbled_driver_is_never_shown_as_running(fleet):
     fleet.run(job=ASK)
-    path = fleet.desk / "jobs/job/status.json"
+    path = fleet.state_dir / "jobs/job/status.json"
 
     def status(age, pid):
         heartbeat = (datetime.now(UTC) - timedelta(seconds=age)).isoformat()

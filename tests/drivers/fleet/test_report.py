@@ -20,5 +20,6 @@ def test_a_jobs_trouble_is_one_line_that_names_the_cause(message, line):
 
 @pytest.mark.parametrize("local", [True, False])
 def test_only_a_job_on_temporal_is_answered_on_its_branch(local):
-    text = as_text([JobRecord("job", "gtd/job", "/jobs/job", "blocked", reason="gate")], far=[] if local else ["job"])
-    assert ("in the job's worktree" in text, "on the job's branch" in text) == (local, not local)
+    host = "local" if local else "temporal"
+    text = as_text([JobRecord("job", "gtd/job", "/jobs/job", "blocked", reason="gate", host=host)])
+    assert ("gtd-fleet gate NAME" in text, "on the job's branch" in text) == (local, not local)

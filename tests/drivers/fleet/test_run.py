@@ -96,7 +96,7 @@ def test_jobs_go_on_from_their_branches_when_all_else_is_lost(fleet, repo, brief
     repo.env["COST"] = "0.5"
     fleet.run(done=":", reviewed=REVIEW)
     tips = fleet.tip("done"), fleet.tip("reviewed")
-    shutil.rmtree(fleet.desk)
+    shutil.rmtree(fleet.state_dir)
     shutil.rmtree(fleet.worktree("done").path.parent.parent)
     for name in ("done", "reviewed") * briefs_too:
         repo.git("update-ref", "-d", f"refs/gtd/briefs/{name}")
@@ -114,7 +114,7 @@ def test_a_sketch_that_never_landed_outlives_its_file_and_the_worktree(fleet, re
     assert "no network" in fleet.run(job="touch sketched", status=1).stderr
     assert "--force" in fleet("remove", "job", status=1).stderr
     (fleet.home / "job.md").unlink()
-    shutil.rmtree(fleet.desk)
+    shutil.rmtree(fleet.state_dir)
     shutil.rmtree(fleet.worktree("job").path)
     repo.git("gc", "-q", "--prune=now")
     repo.git("update-ref", "refs/heads/gtd/job", repo.commit("mend the setup"))
@@ -129,11 +129,11 @@ def test_a_finished_or_abandoned_job_never_starts_again(fleet):
     abandoned.apply(abandoned.engine.abandon())
     fleet.worktree("finished").write({"notes.txt": "Not a sketch.\n"})
     # As if the run had been interrupted just as the squash landed.
-    (fleet.desk / "jobs/finished/status.json").write_text(
+    (fleet.state_dir / "jobs/finished/status.json").write_text(
         json.dumps(fleet.recorded("finished") | {"status": "stopped"})
     )
     fleet.run(abandoned=ASK, finished=":")
-    assert fleet.statuses() == {"abandoned": "done", "finished": "done"}
+    assert fleet.statuses() == {"abandoned": "stopped", "finished": "done"}
     assert (fleet.turns("abandoned"), fleet.turns("finished")) == (["building"], BOTH_TURNS)
 
 
@@ -245,7 +245,7 @@ def test_the_committed_config_is_back_once_the_edit_is_undone(fleet, repo):
     assert repo.git("diff", "--name-only", "trunk", "gtd/job") == "job.txt"
 
 
-def test_the_ceiling_holds_across_jobs_and_restarts(fleet, repo):
+def test_the_total_limit_holds_across_jobs_and_restarts(fleet, repo):
     repo.env["COST"] = "1"
     result = fleet.run("-j", "1", "--max-total-cost", "3", one=":", two=":", three=":", status=1)
     assert "--max-total-cost" in result.stderr

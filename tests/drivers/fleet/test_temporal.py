@@ -171,7 +171,7 @@ def test_a_worker_leaves_a_branch_of_its_clones_own_alone(fleet, team):
     assert clone.git("rev-parse", "gtd/job") == mine
 
 
-def test_the_ceiling_counts_what_every_job_has_spent(fleet, team):
+def test_the_total_limit_counts_what_every_job_has_spent(fleet, team):
     team.worker("worker", "-j1", env={"COST": "1"})
     fleet(*team.command("--max-total-cost=3", one=":", two=":"), status=1)
     assert sum(job["cost"] or 0 for job in fleet.jobs().values()) == 3

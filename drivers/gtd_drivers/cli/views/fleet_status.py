@@ -2,9 +2,10 @@
 
 import json
 import os
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
-from gtd_drivers.jobs.status import QUEUED, JobRecord, total_cost
+from gtd_drivers.jobs.status import ABANDONED, QUEUED, RED_BASELINE, JobRecord, total_cost
+from gtd_drivers.record.terms import as_options
 
 HEADINGS = ("JOB", "STATUS", "STATE", "TURNS", "COST")
 _MAX_LEAD = 200
@@ -15,26 +16,26 @@ def as_json(records: Sequence[JobRecord]) -> str:
     return json.dumps(document, separators=(",", ":"))
 
 
-def as_text(records: Sequence[JobRecord], far: Collection[str] = ()) -> str:
-    """Return a table, its totals, and what a person can do next; `far` names the jobs that are on Temporal."""
+def as_text(records: Sequence[JobRecord]) -> str:
+    """Return a table, its totals, and what a person can do next."""
     if not records:
-        return "There are no jobs. Make some with `gtd-fleet run SKETCH_FILE...`."
+        return "There are no jobs. Make some with `gtd-fleet add NAME SKETCH` or `gtd-fleet run SKETCH_FILE...`."
     rows = [HEADINGS, *map(cells, records)]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     table = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
-    return "\n".join([*table, "", summary(records), *_troubles(records), *_advice(records, far)])
+    return "\n".join([*table, "", summary(records), *_troubles(records), *_advice(records)])
 
 
 def cells(record: JobRecord) -> tuple[str, ...]:
     """Return a job's entries under `HEADINGS`."""
-    why = f" ({record.reason})" if record.status == "blocked" and record.reason else ""
-    status = QUEUED if record.reason == QUEUED else record.status + why
-    state = record.state if record.state and record.status != "done" else "-"
+    detail = record.reason if record.status == "blocked" or record.reason == ABANDONED else record.merge
+    status = QUEUED if record.reason == QUEUED else record.status + (f" ({detail})" if detail else "")
+    state = record.state if record.state and not record.is_over else "-"
     return record.name, status, state, str(record.turns), _dollars(record.cost)
 
 
 def summary(records: Sequence[JobRecord]) -> str:
-    statuses = [QUEUED if record.reason == QUEUED else record.status for record in records]
+    statuses = [QUEUED if record.reason == QUEUED else record.merge or record.status for record in records]
     counts = ", ".join(f"{statuses.count(status)} {status}" for status in sorted(set(statuses)))
     cost = total_cost(records)
     return f"{counts}; {'cost not reported' if cost is None else f'{_dollars(cost)} in all'}."
@@ -43,7 +44,9 @@ def summary(records: Sequence[JobRecord]) -> str:
 def _troubles(records: Sequence[JobRecord]) -> Iterator[str]:
     for record in records:
         if record.status in ("blocked", "error") and record.reason != "gate" and record.message:
-            yield f"{record.name}: {_lead(record.message)}"
+            yield f"{record.name}: {_lead(as_options(record.message))}"
+        elif RED_BASELINE in (record.message or ""):
+            yield f"{record.name}: {RED_BASELINE}"
 
 
 def _lead(message: str) -> str:
@@ -55,19 +58,23 @@ def _lead(message: str) -> str:
     return lead if lead.isprintable() else ascii(lead)
 
 
-def _advice(records: Sequence[JobRecord], far: Collection[str]) -> Iterator[str]:
+def _advice(records: Sequence[JobRecord]) -> Iterator[str]:
     for folder in sorted({os.path.dirname(record.worktree) for record in records if record.worktree}):
         yield f"Worktrees are in {folder}"
-    statuses = {record.status for record in records}
-    gates = {record.name for record in records if record.reason == "gate"}
-    if gates.difference(far):
-        yield "At a gate, `gtd next` in the job's worktree says what it asks. Answer there, then `gtd-fleet run`."
-    if gates.intersection(far):
+    gates = {record.host for record in records if record.reason == "gate"}
+    merges = {record.merge for record in records}
+    if "local" in gates:
+        yield "To see what a job is waiting for: `gtd-fleet gate NAME`."
+    if "temporal" in gates:
         yield "At a gate on Temporal, land your answer on the job's branch and push, then `gtd-fleet resume NAME`."
-    if statuses & {"paused", "stopped"}:
-        yield "To go on: `gtd-fleet resume NAME` if you paused or stopped it, and `gtd-fleet run`."
-    if "done" in statuses:
-        yield "When a job is done: `gtd-fleet merge NAME`, then `gtd-fleet remove NAME`."
+    if any(record.status in ("paused", "stopped") and not record.is_over for record in records):
+        yield "To go on: `gtd-fleet run`, after `gtd-fleet resume NAME` if you paused or stopped the job."
+    if "unmerged" in merges:
+        yield "To bring a finished job in: `gtd-fleet merge NAME`."
+    if "conflicting" in merges:
+        yield "To resolve a conflict: `git rebase BRANCH` in the job's worktree, then `gtd-fleet merge NAME`."
+    if any(record.is_over and record.merge in (None, "merged") for record in records):
+        yield "To clear away a job that is merged or left no commit: `gtd-fleet remove NAME`."
 
 
 def _dollars(cost: float | None) -> str:

@@ -1,7 +1,7 @@
 """The table that keeps moving below a run's lines, at a terminal."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 from rich.console import Console, Group
@@ -9,9 +9,9 @@ from rich.live import Live
 from rich.table import Table
 from rich.text import Text
 
-from gtd_drivers.cli.views.fleet import Board
+from gtd_drivers.cli.views.fleet_board import Board
 from gtd_drivers.cli.views.fleet_status import HEADINGS, cells, summary
-from gtd_drivers.cli.views.lines import duration, harmless
+from gtd_drivers.cli.views.lines import duration, one_line
 from gtd_drivers.jobs.status import JobRecord
 
 # In the order of the rows, so that a short terminal shows those that matter.
@@ -27,10 +27,10 @@ _OTHER_LINES = 6
 
 
 @contextmanager
-def live_board() -> Iterator[Board]:
+def live_board(env: Mapping[str, str]) -> Iterator[Board]:
     """Yield a board that has the terminal's last lines until the block ends."""
     console, started = Console(), time.monotonic()
-    board = Board(lambda line: console.print(Text(line.text, line.style), soft_wrap=True))
+    board = Board(lambda line: console.print(Text(line.text, line.style), soft_wrap=True), env)
     live = Live(
         console=console,
         get_renderable=lambda: _table(board, console.height - _OTHER_LINES, time.monotonic() - started),
@@ -58,11 +58,11 @@ def _table(board: Board, height: int, seconds: float) -> Group:
 
 
 def _doing(board: Board, record: JobRecord) -> Text:
-    transcript = board.transcripts.get(record.name)
-    if record.status != "running" or not transcript:
+    narrator = board.narrators.get(record.name)
+    if record.status != "running" or not narrator:
         return Text()
-    progress = transcript.progress
+    progress = narrator.progress
     doing = " · ".join(filter(None, (progress.label, progress.tool)))
     if progress.waiting_until:
         doing = f"Trying again in {duration(max(progress.waiting_until - time.monotonic(), 0))}"
-    return Text(harmless(" ".join(doing[:500].split())), "dim")
+    return Text(one_line(doing), "dim")

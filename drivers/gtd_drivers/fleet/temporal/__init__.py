@@ -3,8 +3,29 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
+from typing import NamedTuple
 
 import gtd
+from gtd_drivers.fleet.context import FleetContext
+from gtd_drivers.fleet.host import JobHost
+from gtd_drivers.fleet.scheduler import Schedule
+
+
+class Temporal(NamedTuple):
+    """A server, the remote that holds its jobs, and the seconds after which a silent worker counts as lost."""
+
+    address: str | None = None
+    """By default, the server that this clone last handed jobs to."""
+    remote: str | None = None
+    takeover_after: float = 30
+
+
+def host(context: FleetContext, schedule: Schedule, temporal: Temporal) -> JobHost:
+    """Return the host of the jobs on Temporal, which connects when it is first asked."""
+    require_extra()
+    from gtd_drivers.fleet.temporal.host import TemporalHost
+
+    return TemporalHost(context, schedule, temporal)
 
 
 def require_extra() -> None:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import gtd
 from gtd_drivers.jobs.checkout import Checkout
 from gtd_drivers.jobs.locks import repository_lock
-from gtd_drivers.jobs.refs import OWN, Job, RefPrefixes, read_jobs, refs_of
+from gtd_drivers.jobs.refs import OWN, JobRefs, RefPrefixes, read_jobs, refs_of
 
 _IDENTITY = "refs/gtd/fleet"
 _CLAIMS = "refs/gtd/claims/"
@@ -40,7 +40,7 @@ class Remote(NamedTuple):
             listed = git("ls-remote", self.name, _IDENTITY)
         return listed[:12]
 
-    def fetch(self, only: str = "") -> dict[str, Job]:
+    def fetch(self, only: str = "") -> dict[str, JobRefs]:
         """Return the remote's jobs as they are now."""
         # Always a pattern, for which it is no error that nothing matches.
         specs = (f"+{theirs}{only}*:{ours}{only}*" for theirs, ours in zip(OWN, self.prefixes, strict=True))
@@ -49,12 +49,12 @@ class Remote(NamedTuple):
             self.checkout.git("fetch", *plain, self.name, *specs)
             return read_jobs(self.checkout.git, only, self.prefixes)
 
-    def publish(self, jobs: Sequence[Job]) -> None:
+    def publish(self, jobs: Sequence[JobRefs]) -> None:
         """Create new jobs on the remote, all or none."""
         if refs := {ref: value for job in jobs for ref, value in refs_of(job).items()}:
             self.push(refs, {job.ref: "" for job in jobs})
 
-    def delete(self, job: Job) -> None:
+    def delete(self, job: JobRefs) -> None:
         """Delete a job, unless its branch has moved since it was fetched."""
         listed = self.checkout.git("ls-remote", self.name, *(prefix + job.name for prefix in (*OWN, _CLAIMS)))
         self.push(dict.fromkeys(listed.split()[1::2], ""), {job.ref: job.tip})

@@ -12,10 +12,11 @@ from temporalio.envconfig import ClientConfig
 from temporalio.service import RPCError, RPCStatusCode
 
 import gtd
+from gtd_drivers.fleet.temporal import Temporal
 from gtd_drivers.fleet.temporal.remote import Remote
-from gtd_drivers.fleet.temporal.workflow import MEMO, JobWorkflow, Posting
+from gtd_drivers.fleet.temporal.workflow import MEMO, JobState, JobWorkflow
 from gtd_drivers.jobs.checkout import REMOTE_KEY, SERVER_KEY, Checkout
-from gtd_drivers.jobs.refs import Job
+from gtd_drivers.jobs.refs import JobRefs
 from gtd_drivers.jobs.status import JobRecord, StatusReader, is_alive, is_recent
 
 _CONNECT_SECONDS = 15
@@ -23,14 +24,14 @@ _POLL_SECONDS = 0.1
 _ON_THE_WORKER = "The worker's output says why."
 
 
-class Sighting(NamedTuple):
+class WorkflowStatus(NamedTuple):
     """A job's record, and whether Temporal has yet to do something for it."""
 
     record: JobRecord
     busy: bool = False
 
 
-class TemporalJobs:
+class TemporalServer:
     """The jobs of one repository on one server."""
 
     def __init__(self, client: Client, remote: Remote, identity: str) -> None:
@@ -39,9 +40,11 @@ class TemporalJobs:
         self.queue = f"gtd-{identity}"
 
     @classmethod
-    async def connect(cls, checkout: Checkout, address: str, remote_name: str | None) -> "TemporalJobs":
+    async def connect(cls, checkout: Checkout, temporal: Temporal) -> "TemporalServer":
         """Connect, with the namespace, TLS and API key that Temporal's own variables and profile give."""
-        remote = Remote(checkout, remote_name or checkout.settings.get(REMOTE_KEY, "origin"))
+        if not (address := temporal.address or checkout.settings.get(SERVER_KEY)):
+            raise gtd.UsageError("a remote is named, but no Temporal server", "Name one with --temporal.")
+        remote = Remote(checkout, temporal.remote or checkout.settings.get(REMOTE_KEY, "origin"))
         try:
             options = ClientConfig.load_client_connect_config(override_env_vars=checkout.env)
             options["target_host"] = address
@@ -59,14 +62,14 @@ class TemporalJobs:
         git("config", SERVER_KEY, self.client.service_client.config.target_host)
         git("config", REMOTE_KEY, self.remote.name)
 
-    async def jobs(self) -> dict[str, Job]:
+    async def jobs(self) -> dict[str, JobRefs]:
         return await anyio.to_thread.run_sync(self.remote.fetch)
 
     async def signal(self, name: str, signal: str, *args: object) -> None:
         """Signal a job's workflow, which is started if there is none: the remote has all that it needs."""
         await self.client.start_workflow(
             JobWorkflow.run,
-            Posting(name),
+            JobState(name),
             id=self._id(name),
             task_queue=self.queue,
             start_signal=signal,
@@ -84,22 +87,23 @@ class TemporalJobs:
         # Not a query, which fails if it happens to be handed to a lost worker.
         while (found := await self._describe(name)) and found.raw_description.HasField("pending_workflow_task"):  # noqa: ASYNC110
             await anyio.sleep(_POLL_SECONDS)
-        posting = await found.memo_value(MEMO, None, type_hint=Posting) if found else None
-        return not posting or posting.hold is not None
+        state = await found.memo_value(MEMO, None, type_hint=JobState) if found else None
+        return not state or state.hold is not None
 
-    async def records(self, jobs: Iterable[Job]) -> list[JobRecord]:
-        return [sighting.record for sighting in await self.sightings(jobs)]
+    async def records(self, jobs: Iterable[JobRefs]) -> list[JobRecord]:
+        return [status.record for status in await self.workflow_statuses(jobs)]
 
-    async def sightings(self, jobs: Iterable[Job]) -> list[Sighting]:
+    async def workflow_statuses(self, jobs: Iterable[JobRefs]) -> list[WorkflowStatus]:
         statuses = StatusReader(self.remote.checkout)
-        return [await self._sight(job, statuses) for job in jobs]
+        found = [await self._workflow_status(job, statuses) for job in jobs]
+        return [status._replace(record=status.record._replace(host="temporal")) for status in found]
 
-    async def _sight(self, job: Job, statuses: StatusReader) -> Sighting:
+    async def _workflow_status(self, job: JobRefs, statuses: StatusReader) -> WorkflowStatus:
         found = await self._describe(job.name)
         if found and (record := await self._running(found)):
-            return Sighting(record, busy=True)
-        posting = await found.memo_value(MEMO, None, type_hint=Posting) if found else None
-        told = (posting and posting.record) or {}
+            return WorkflowStatus(record, busy=True)
+        state = await found.memo_value(MEMO, None, type_hint=JobState) if found else None
+        told = (state and state.record) or {}
         if told.get("tip") == job.tip:
             record = JobRecord(**told)
         else:
@@ -109,10 +113,10 @@ class TemporalJobs:
         if record.status == "error" or (record.status == "blocked" and record.reason != "gate"):
             record = record._replace(message=_ON_THE_WORKER)
         if not (found and found.status == WorkflowExecutionStatus.RUNNING):
-            return Sighting(record)
-        raw, hold = found.raw_description, posting and posting.hold
+            return WorkflowStatus(record)
+        raw, hold = found.raw_description, state and state.hold
         busy = raw.HasField("pending_workflow_task") or bool(raw.pending_activities)
-        return Sighting(record.held("paused" if hold == "paused" else "stopped" if hold else None), busy)
+        return WorkflowStatus(record.with_hold("paused" if hold == "paused" else "stopped" if hold else None), busy)
 
     async def _running(self, found: WorkflowExecutionDescription) -> JobRecord | None:
         for activity in found.raw_description.pending_activities:

@@ -1,5 +1,6 @@
 """`worker`: drives whichever jobs Temporal hands this clone, pushing each after every landing."""
 
+import logging
 from datetime import timedelta
 from decimal import Decimal
 from typing import Any
@@ -12,25 +13,34 @@ from temporalio.worker import Worker
 
 import gtd
 from gtd_drivers.fleet.budget import SharedBudget
-from gtd_drivers.fleet.job_run import FleetContext, JobOptions, JobRun, Observer
+from gtd_drivers.fleet.context import FleetContext, JobOptions
+from gtd_drivers.fleet.job_run import JobRun, RunTerms
+from gtd_drivers.fleet.temporal import Temporal
 from gtd_drivers.fleet.temporal.remote import Lease
-from gtd_drivers.fleet.temporal.server import TemporalJobs
-from gtd_drivers.fleet.temporal.workflow import DRIVE, JobWorkflow, Order, Posting
+from gtd_drivers.fleet.temporal.server import TemporalServer
+from gtd_drivers.fleet.temporal.workflow import DRIVE, JobState, JobWorkflow, RunOptions
 from gtd_drivers.jobs import worktrees
 from gtd_drivers.jobs.locks import borrowed, repository_lock
-from gtd_drivers.jobs.refs import OWN, Job
+from gtd_drivers.jobs.refs import OWN, JobRefs
 from gtd_drivers.jobs.status import JobRecord, StatusReader, total_cost
 from gtd_drivers.loop.settings import Limits
 
 _HEARTBEAT_SECONDS = 0.5
 
 
-async def serve(server: TemporalJobs, terms: JobOptions, audience: Observer, slots: int) -> None:
-    """Work until cancelled."""
+async def serve(context: FleetContext, temporal: Temporal, slots: int) -> None:
+    """Drive up to `slots` jobs at a time, until cancelled."""
+    context.require_agent()
+    context.prepare()
+    server = await TemporalServer.connect(context.checkout, temporal)
+    # An attempt says itself why it has ended, with no traceback.
+    logging.getLogger("temporalio.activity").setLevel(logging.ERROR)
+    context.notice("worker", f"Ready for up to {slots} jobs of {server.remote.name}.")
 
     @activity.defn(name=DRIVE)
-    async def drive(posting: Posting) -> dict[str, Any]:
-        return await _Shift(server, _overlaid(posting.order, terms), audience, posting).work()
+    async def drive(state: JobState) -> dict[str, Any]:
+        options = _overlaid(state.order, context.options)
+        return await _Attempt(server, context._replace(options=options), state).work()
 
     worker = Worker(
         server.client,
@@ -56,31 +66,30 @@ async def _run_shielded(worker: Worker) -> None:
         await worker.run()
 
 
-class _Shift:
+class _Attempt:
     """One attempt at driving a job, from taking its lease to its last push."""
 
-    def __init__(self, server: TemporalJobs, terms: JobOptions, audience: Observer, posting: Posting) -> None:
+    def __init__(self, server: TemporalServer, context: FleetContext, state: JobState) -> None:
         self._server = server
         self._checkout = server.remote.checkout
-        self._terms = terms
-        self._audience = audience
-        self._posting = posting
-        self._name = posting.name
-        self._driver: JobRun | None = None
+        self._context = context
+        self._state = state
+        self._name = state.name
+        self._run: JobRun | None = None
         self._result: JobRecord | None = None
 
     async def work(self) -> dict[str, Any]:
         # In a task of its own, where shields hold when Temporal cancels the activity.
         async with anyio.create_task_group() as tasks:
-            tasks.start_soon(self._attempt, tasks.cancel_scope)
+            tasks.start_soon(self._take_and_drive, tasks.cancel_scope)
             while True:
-                activity.heartbeat(*([_public(self._driver.record)] if self._driver else []))
+                activity.heartbeat(*([_public(self._run.record)] if self._run else []))
                 await anyio.sleep(_HEARTBEAT_SECONDS)
         if not self._result:
             raise ApplicationError("The worker could not drive the job. Its output says why.")
         return _public(self._result)
 
-    async def _attempt(self, scope: anyio.CancelScope) -> None:
+    async def _take_and_drive(self, scope: anyio.CancelScope) -> None:
         try:
             async with borrowed(
                 self._checkout, self._name, lambda: self._say("Waiting for an earlier attempt to end.")
@@ -97,24 +106,21 @@ class _Shift:
         record = await anyio.to_thread.run_sync(StatusReader(checkout).at_rest, job)
         await _push(lease, job)
         if record.status != "done":
-            settings = await anyio.to_thread.run_sync(
-                lambda: self._terms.settings(checkout, checkout.engine().config())
-            )
-            context = FleetContext(checkout, self._terms, settings, self._audience, await self._ceiling())
-            accept, once = self._posting.accept == job.tip, self._posting.order.once
-            self._driver = JobRun(context, job, record, accept=accept, once=once)
-            await self._drive_pushing(self._driver, lease)
-            record = self._driver.record
+            settings = await anyio.to_thread.run_sync(self._context.settings)
+            terms = RunTerms(settings, await self._budget(), self._state.accept == job.tip, self._state.order.once)
+            self._run = JobRun(self._context, job, record, terms)
+            await self._drive_pushing(self._run, lease)
+            record = self._run.record
         if record.status == "done":
             await worktrees.discard(checkout, checkout.worktree(job.name))
         return record
 
-    async def _drive_pushing(self, driver: JobRun, lease: Lease) -> None:
+    async def _drive_pushing(self, run: JobRun, lease: Lease) -> None:
         failures = []
 
         async def may_go_on() -> bool:
             try:
-                await _push(lease, driver.job)
+                await _push(lease, run.job)
                 return not await self._server.is_held(self._name)
             except (gtd.RepositoryError, RPCError) as error:
                 # Not the job's fault, so it is for Temporal to try again.
@@ -122,14 +128,14 @@ class _Shift:
                 return False
 
         try:
-            await driver.drive(may_go_on)
+            await run.drive(may_go_on)
         finally:
             with anyio.CancelScope(shield=True):
-                await _push(lease, driver.job)
+                await _push(lease, run.job)
         if failures:
             raise failures[0]
 
-    async def _check_out(self, lease: Lease) -> Job:
+    async def _check_out(self, lease: Lease) -> JobRefs:
         """Put this clone's branch where the remote's is, unless it only has landings that have yet to be pushed."""
         git, job = self._checkout.git, lease.job
         ours, seen = git.commit(job.ref), git.commit(lease.seen)
@@ -151,8 +157,8 @@ class _Shift:
         await anyio.to_thread.run_sync(branch)
         return job
 
-    async def _ceiling(self) -> SharedBudget | None:
-        if (limit := self._posting.order.max_total_cost) is None:
+    async def _budget(self) -> SharedBudget | None:
+        if (limit := self._state.order.max_total_cost) is None:
             return None
         server = self._server
 
@@ -160,23 +166,24 @@ class _Shift:
             return await server.records(job for job in (await server.jobs()).values() if job.name != self._name)
 
         async def spent() -> float | None:
-            return total_cost([*await others(), *([self._driver.record] if self._driver else [])])
+            return total_cost([*await others(), *([self._run.record] if self._run else [])])
 
         return SharedBudget(Decimal(str(limit)), 1 + sum(record.status != "done" for record in await others()), spent)
 
     def _say(self, text: str) -> None:
-        self._audience.notice(self._name, text)
+        self._context.notice(self._name, text)
 
 
-async def _push(lease: Lease, job: Job) -> None:
+async def _push(lease: Lease, job: JobRefs) -> None:
     await anyio.to_thread.run_sync(lambda: lease.push(new=job.new))
 
 
-def _overlaid(order: Order, own: JobOptions) -> JobOptions:
-    """Return the terms of the order, under those that the worker was started with."""
+def _overlaid(order: RunOptions, own: JobOptions) -> JobOptions:
+    """Return the options that the job was handed over with, under those that the worker was started with."""
     pairs = zip(own.limits, Limits(*order.limits), strict=True)
     limits = Limits._make(theirs if ours is None else ours for ours, theirs in pairs)
-    return own._replace(agent=own.agent or order.agent, permissions=own.permissions or order.permissions, limits=limits)
+    agent, model = own.agent or order.agent, own.model or order.model
+    return JobOptions(agent, model, own.permissions or order.permissions, limits, own.answers)
 
 
 def _public(record: JobRecord) -> dict[str, Any]:

@@ -34,7 +34,7 @@ def spend(limit, agents, turns=100):
     async def spent():
         return float(sum(finished) + sum(charged.get(agent, 0) for agent in stopped))
 
-    async def job(agent, ceiling):
+    async def job(agent, shared):
         def report(activity):
             assert isinstance(activity, Spent)
             charged[agent] = activity.usage.cost
@@ -42,16 +42,16 @@ def spend(limit, agents, turns=100):
         task = Task("", gtd.Session("id", False), Path(), Path(), {}, budget=Decimal(100), report=report)
         with suppress(Stop):
             for _ in range(turns):
-                result = await BudgetedAgent(agent, ceiling).run(task)
+                result = await BudgetedAgent(agent, shared).run(task)
                 assert not result.failure
                 finished.append(charged.pop(agent))
         stopped.append(agent)
 
     async def main():
-        ceiling = SharedBudget(Decimal(limit), 8, spent)
+        shared = SharedBudget(Decimal(limit), 8, spent)
         async with anyio.create_task_group() as tasks:
             for agent in agents:
-                tasks.start_soon(job, agent, ceiling)
+                tasks.start_soon(job, agent, shared)
 
     stopped = []
     anyio.run(main)
@@ -59,7 +59,7 @@ def spend(limit, agents, turns=100):
 
 
 @pytest.mark.parametrize("limit", [1, 10, 25])
-def test_agents_that_keep_to_a_budget_never_pass_the_ceiling_together(limit):
+def test_agents_that_keep_to_a_budget_never_pass_the_limit_together(limit):
     assert spend(limit, [Spender(price, frugal=True) for price in range(1, 9)])[1] == limit
 
 

@@ -1,0 +1,68 @@
+"""Deleting a job, without losing what exists nowhere else."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+import gtd
+from gtd_drivers.jobs import worktrees
+from gtd_drivers.jobs.files import JobFiles
+from gtd_drivers.jobs.locked import LockedJob
+from gtd_drivers.jobs.reachability import own_commits
+from gtd_drivers.jobs.refs import OWN, JobRefs
+from gtd_drivers.jobs.status import JobRecord
+from gtd_drivers.system.git import Git
+
+_FORCE = "To remove it all the same, and lose that, add --force."
+
+
+async def remove(locked: LockedJob, *, force: bool) -> str:
+    """Delete a job's worktree, branch and files, and return what to tell the person."""
+    checkout, job = locked.checkout, locked.job
+    locked.require_sole_checkout()
+    if not force:
+        require_merged(checkout.git, job)
+        locked.require_clean(_FORCE)
+        if nested := [str(path.relative_to(locked.path)) for path in _unsaved_repositories(locked)]:
+            lead = "these repositories in its worktree have edits or commits that were never pushed"
+            raise gtd.GtdError(f"{lead}:{gtd.rows(nested)}", _FORCE)
+    if locked.git_dir:
+        worktrees.drop(checkout, locked.path)
+    await worktrees.discard(checkout, checkout.scratch(job.name))
+    deletions = (f"delete {prefix}{job.name}" for prefix in (OWN.briefs, OWN.new))
+    checkout.git.move_refs("remove the job", f"delete {job.ref} {job.tip}", *deletions)
+    JobFiles(checkout, job.name).delete_all()
+    return f"Removed. Its branch was at {job.tip[:12]}."
+
+
+def require_not_running(record: JobRecord) -> None:
+    if record.status == "running":
+        raise gtd.GtdError("it is running", f"Stop it first. {_FORCE}")
+
+
+def require_merged(git: Git, job: JobRefs) -> None:
+    """Refuse to lose a sketch that has not landed, or a commit that only jobs' branches have."""
+    if job.new and job.tip == job.base:
+        raise gtd.GtdError("its sketch has not been worked on", _FORCE)
+    if own_commits(git, job):
+        raise gtd.GtdError("it has commits that are not merged", _FORCE)
+
+
+def _unsaved_repositories(locked: LockedJob) -> Iterator[Path]:
+    """Yield the submodules and other repositories, ignored ones too, whose content is no pending change to gtd."""
+    for folder, folders, files in os.walk(locked.path):
+        if ".git" in (*folders, *files) and folder != str(locked.path):
+            git = locked.checkout.git.at(Path(folder))
+            if _has_unsaved_work(git):
+                yield git.directory
+        folders[:] = [name for name in folders if name != ".git"]
+
+
+def _has_unsaved_work(git: Git) -> bool:
+    try:
+        git("rev-parse", "--resolve-git-dir", ".git")
+    except gtd.RepositoryError:
+        return False  # Tools such as uv leave an empty .git to keep git out of a folder.
+    # Tags come with a clone, and a submodule often rests on one.
+    elsewhere = ("--remotes", "--tags") if git("remote") else ()
+    return bool(git("status", "--porcelain", "-unormal") or git("rev-list", "-1", "--all", "--not", *elsewhere, "--"))
