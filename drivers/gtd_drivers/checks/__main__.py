@@ -5,19 +5,26 @@ import os
 import signal
 import sys
 from collections import deque
+from collections.abc import Sequence
+from contextlib import closing
 from pathlib import Path
 
 import gtd
+from gtd_drivers.checks import causes
 from gtd_drivers.checks.check import Check, Receipt
+from gtd_drivers.checks.ignored import Ignored
+from gtd_drivers.checks.probes import Probes
 from gtd_drivers.checks.suite import Suite
 from gtd_drivers.checks.trees import Listing, list_worktree
 from gtd_drivers.record.masking import Secrets
 from gtd_drivers.system.git import Git
 
+_SIGNALS = (signal.SIGHUP, signal.SIGINT, signal.SIGTERM)
+
 
 def main() -> int:
     options = _parser().parse_args()
-    for number in (signal.SIGHUP, signal.SIGINT, signal.SIGTERM):
+    for number in _SIGNALS:
         signal.signal(number, _interrupt)
     try:
         status: int = options.action(Git(Path.cwd(), dict(os.environ)), options)
@@ -42,13 +49,16 @@ def _parser() -> argparse.ArgumentParser:
     suite.add_argument("--tested", action="store_true", help="Run only if code is pending.")
     suite.add_argument("--start", help="A commit to test too, if this run is red.")
     suite.add_argument("--evidence", action="store_true", help="Gather evidence, if this run is green.")
-    suite.set_defaults(action=_check)
+    suite.set_defaults(action=_suite)
+    alone = actions.add_parser("evidence", help="Leave a receipt with the evidence about code that is tested.")
+    alone.add_argument("--tip", required=True)
+    alone.set_defaults(action=_evidence)
     return parser
 
 
 def _interrupt(number: int, frame: object) -> None:
     # A second signal must not cut off the report that the first has asked for.
-    for other in (signal.SIGHUP, signal.SIGINT, signal.SIGTERM):
+    for other in _SIGNALS:
         signal.signal(other, signal.SIG_IGN)
     raise KeyboardInterrupt
 
@@ -56,25 +66,55 @@ def _interrupt(number: int, frame: object) -> None:
 def _run(git: Git, options: argparse.Namespace) -> int:
     latest = deque([""], maxlen=1)
     try:
-        result = _suite(git, options.command, list_worktree(git)).run(latest.append)
+        result = _suite_here(git, options.command, list_worktree(git)).run(latest.append)
         latest.append(result.report)
     finally:
         _show(latest[0] and f"{latest[0]}\n")
     return 0 if result.green else 1
 
 
-def _check(git: Git, options: argparse.Namespace) -> int:
+def _suite(git: Git, options: argparse.Namespace) -> int:
     steering = [os.path.normpath(path) for path in (options.feedback, *options.steering)]
-    listing = list_worktree(git, steering)
-    suite = _suite(git, options.command, listing)
-    check = Check(git, _git_dir(git), suite, options.tip, git.directory / options.feedback, steering)
-    check.forget()
-    receipt = Receipt(options.tip) if options.tested and not listing.changed else check.test(listing)
-    _show(check.record(receipt) or "")
+    check, feedback = _check(git, options.tip, options.command, steering), git.directory / options.feedback
+    skipped = options.tested and not check.listing.changed
+    receipt = Receipt(options.tip) if skipped else check.test(feedback)
+    with closing(Probes(check)) as probes:
+        if receipt.result and receipt.result.green and check.ignored.sources_newer_than(0):
+            receipt = receipt._replace(result=causes.needs_ignored_sources(probes, receipt.tree) or receipt.result)
+        # The verdict stands, even if a probe is killed.
+        check.record(receipt)
+        _show(check.give_feedback(feedback, receipt.report))
+        if options.start and receipt.report and not receipt.stop:
+            check.record(receipt._replace(red_at_start=causes.is_red_at(probes, options.start)))
+        elif options.evidence and not receipt.report:
+            _add_evidence(probes, receipt)
     return 0
 
 
-def _suite(git: Git, command: str, listing: Listing) -> Suite:
+def _evidence(git: Git, options: argparse.Namespace) -> int:
+    engine = gtd.Engine(git.directory, git.env, one_shot=True)
+    chart = engine.chart()
+    check = _check(git, options.tip, chart.test_command or "", chart.steering)
+    with closing(Probes(check)) as probes:
+        _add_evidence(probes, Receipt(options.tip))
+    return 0
+
+
+def _add_evidence(probes: Probes, receipt: Receipt) -> None:
+    from gtd_drivers.checks.evidence import gather
+
+    probes.check.record(receipt._replace(evidence=gather(probes, receipt.tree, receipt.result)))
+
+
+def _check(git: Git, tip: str, command: str, steering: Sequence[str]) -> Check:
+    usual = git.directory / ".git"
+    git_dir = usual if usual.is_dir() else Path(git("rev-parse", "--absolute-git-dir"))
+    listing, ignored = list_worktree(git, steering), Ignored(git.directory, git_dir)
+    ignored.update(listing.ignored)
+    return Check(git, git_dir, _suite_here(git, command, listing), tip, steering, listing, ignored)
+
+
+def _suite_here(git: Git, command: str, listing: Listing) -> Suite:
     root = git.directory
     suite = Suite(command, root, git.env, Secrets({}, git.env, [root / path for path in listing.ignored]))
     if (root / ".git").is_dir():
@@ -84,13 +124,9 @@ def _suite(git: Git, command: str, listing: Listing) -> Suite:
     return suite.moved_to(root, main, Path(git.env.get("GTD_FLEET_CHECKOUT", main)))
 
 
-def _git_dir(git: Git) -> Path:
-    usual = git.directory / ".git"
-    return usual if usual.is_dir() else Path(git("rev-parse", "--absolute-git-dir"))
-
-
 def _show(text: str) -> None:
     sys.stdout.buffer.write(text.encode(errors="replace"))
+    sys.stdout.buffer.flush()
 
 
 if __name__ == "__main__":

@@ -3,9 +3,10 @@
 import json
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import gtd
+from gtd_drivers.checks.ignored import Ignored
 from gtd_drivers.checks.suite import Result, Suite
 from gtd_drivers.checks.trees import Listing, differences, list_worktree, snapshot
 from gtd_drivers.system.files import write_atomically
@@ -15,76 +16,85 @@ _RECEIPT = "gtd-run.json"
 
 
 class Receipt(NamedTuple):
-    """What the engine records at the landing; `result` is None if the suite was not run."""
+    """What the engine records at the landing; `result` is None if the suite gave no verdict on `tree`."""
 
     tree: str
     result: Result | None = None
     red_at_start: bool = False
     stop: str | None = None
-    evidence: dict[str, Any] | None = None
+    evidence: gtd.Evidence | None = None
+
+    @property
+    def report(self) -> str:
+        """Why the code may not go on; empty if it may."""
+        return self.stop or (self.result.report if self.result else "")
 
 
 class Check(NamedTuple):
-    """The suite of a worktree whose process rests at the commit `tip`."""
+    """The suite of a worktree whose process rests at the commit `tip`; `listing` is from before any run."""
 
     git: Git
     git_dir: Path
     suite: Suite
     tip: str
-    feedback: Path
     steering: Sequence[str]
+    listing: Listing
+    ignored: Ignored
 
-    def test(self, listing: Listing) -> Receipt:
+    def test(self, feedback: Path) -> Receipt:
         """Run the suite until a run has seen the code that is there at its end, and twice at most."""
+        # An earlier run's must not stand for one that is killed.
+        (self.git_dir / _RECEIPT).unlink(missing_ok=True)
+        listing = self.listing
         tree = snapshot(self.git, self.tip, listing.changed)
         for _ in range(2):
             if listing.edited_submodules:
                 return Receipt(tree, stop=_submodules_stop(listing.edited_submodules))
-            tested, result = tree, self.suite.run(self._write_feedback)
+            tested, result = tree, self.suite.run(lambda report: self.give_feedback(feedback, report))
+            listing = list_worktree(self.git, self.steering)
+            self.ignored.update(listing.ignored, after_suite=True)
             if not result.green:
                 return Receipt(tested, result)
-            listing = list_worktree(self.git, self.steering)
             tree = snapshot(self.git, self.tip, listing.changed)
-            changing = list(differences(self.git, tested, tree)) if tree != tested else []
-            if not changing and not listing.edited_submodules:
+            changing = [*differences(self.git, tested, tree), *listing.edited_submodules]
+            if not changing:
                 return Receipt(tree, result)
-        return Receipt(tree, stop=_changing_stop(changing or listing.edited_submodules))
+        return Receipt(tree, stop=_changing_stop(changing))
 
-    def record(self, receipt: Receipt) -> str | None:
-        """Leave the receipt, and the feedback unless all is well; return the feedback."""
-        result = receipt.result
+    def record(self, receipt: Receipt) -> None:
+        result, evidence = receipt.result, receipt.evidence
         document = {
             "tip": self.tip,
             "command": self.suite.command,
             "tree": receipt.tree,
             "green": result and result.green,
-            "counts": counts_document(result and result.counts),
+            "counts": result and _fields(result.counts),
             "redAtStart": receipt.red_at_start,
             "stop": receipt.stop,
-            "evidence": receipt.evidence,
+            "evidence": evidence and _evidence_document(evidence),
         }
         write_atomically(self.git_dir / _RECEIPT, json.dumps(document))
-        if report := receipt.stop or (result and result.report):
-            return self._write_feedback(report)
-        self.feedback.unlink(missing_ok=True)
-        return None
 
-    def forget(self) -> None:
-        """Remove the receipt of an earlier run, which must not stand for one that is killed."""
-        (self.git_dir / _RECEIPT).unlink(missing_ok=True)
-
-    def _write_feedback(self, report: str) -> str:
+    def give_feedback(self, path: Path, report: str) -> str:
+        """Write a report to the feedback file, or remove the file if there is none; return the file's text."""
+        if path.is_symlink() or not report:
+            path.unlink(missing_ok=True)
+        if not report:
+            return ""
         # The commit makes a repeated failure a change all the same.
         text = f"# The tests did not pass\n\nAt commit {self.tip}. {report}\n"
-        self.feedback.parent.mkdir(parents=True, exist_ok=True)
-        if self.feedback.is_symlink():
-            self.feedback.unlink()
-        self.feedback.write_bytes(text.encode(errors="replace"))
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(text.encode(errors="replace"))
         return text
 
 
-def counts_document(counts: tuple[int, int, int] | None) -> dict[str, int] | None:
-    return dict(zip(("passed", "failed", "skipped"), counts, strict=True)) if counts else None
+def _fields(counts: gtd.Counts | None) -> dict[str, int] | None:
+    return counts._asdict() if counts else None
+
+
+def _evidence_document(evidence: gtd.Evidence) -> dict[str, object]:
+    findings = [finding._asdict() for finding in evidence.findings]
+    return {"findings": findings, "before": _fields(evidence.before), "after": _fields(evidence.after)}
 
 
 def _submodules_stop(paths: Sequence[str]) -> str:

@@ -3,6 +3,8 @@
 import re
 from collections import Counter
 
+import gtd
+
 _MAX_NAMES = 50
 _MAX_LINE_BYTES = 4096
 COLOURS = rb"\x1b\[[0-9;?]*[A-Za-z]"
@@ -57,12 +59,11 @@ class Tally:
             self._read("\n" + re.sub(COLOURS, b"", lines).replace(b"\r", b"").decode(errors="replace"))
 
     @property
-    def counts(self) -> tuple[int, int, int] | None:
+    def counts(self) -> gtd.Counts | None:
         """How many tests passed, failed and were skipped; None if no runner that we know has said."""
         if not self._numbers:
             return None
-        passed, failed, skipped = map(sum, zip(*map(_counts, self._numbers.values()), strict=True))
-        return passed, failed, skipped
+        return gtd.Counts(*map(sum, zip(*map(_counts, self._numbers.values()), strict=True)))
 
     def _read(self, text: str) -> None:
         for line in re.finditer(f"\n(?:{_SUMMARY})", text, re.MULTILINE):
@@ -75,9 +76,9 @@ class Tally:
             self.failing = list(dict.fromkeys([*self.failing, *names]))[:_MAX_NAMES]
 
 
-def _counts(numbers: Counter[str]) -> tuple[int, int, int]:
+def _counts(numbers: Counter[str]) -> gtd.Counts:
     passed, failed, skipped = (sum(numbers[word] for word in words) for words in _WORDS.values())
     if total := sum(numbers[word] for word in _TOTALS):
         # Subtests can make more failures than there are tests.
         passed = max(total - failed - skipped, 0)
-    return passed, failed, skipped
+    return gtd.Counts(passed, failed, skipped)

@@ -5,13 +5,15 @@ import math
 import os
 import re
 import select
+import shutil
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
-from subprocess import DEVNULL, PIPE, STDOUT, Popen
+from subprocess import DEVNULL, PIPE, STDOUT, Popen, run
 from typing import NamedTuple
 
+import gtd
 from gtd_drivers.checks.company import SHARED_LOCK, alone, beside_others
 from gtd_drivers.checks.counts import Tally
 from gtd_drivers.checks.output import Output
@@ -25,6 +27,7 @@ _PROGRESS_SECONDS = 0.5
 _LAST_WORDS_SECONDS = 1.5
 _SHOWN_COMMAND_LENGTH = 500
 _NOT_FOUND = 127
+_GO_CHATTER = rb"(?m)^ *(=== RUN  |--- PASS:) .*\n"
 _REDIRECT = str(Path(__file__).with_name("redirect"))
 
 
@@ -33,7 +36,7 @@ class Result(NamedTuple):
 
     green: bool
     report: str = ""
-    counts: tuple[int, int, int] | None = None
+    counts: gtd.Counts | None = None
     failing: tuple[str, ...] = ()
 
 
@@ -89,7 +92,7 @@ class _Running:
     def __init__(self, suite: Suite, progress: Callable[[str], object]) -> None:
         self.output, self.tally = Output(suite.secrets), Tally()
         self._suite, self._progress = suite, progress
-        command, env = suite.command, {name: value for name, value in suite.env.items() if name != SHARED_LOCK}
+        command, env = suite.command, _environment(suite)
         if "GTD_IMPORT_HOOK" in env:
             # A command that sets the variable itself would drop the redirection.
             command = re.sub(r"(?<![\w{$])PYTHONPATH=", "PYTHONPATH=${GTD_IMPORT_HOOK}:", command)
@@ -144,7 +147,7 @@ class _Running:
             time.sleep(_POLL_SECONDS / 100)
         elif select.select([self._pipe], [], [], _POLL_SECONDS)[0]:
             chunk = os.read(self._pipe.fileno(), 1 << 16)
-            self.output(chunk)
+            self.output(re.sub(_GO_CHATTER, b"", chunk) if b"=== RUN" in chunk or b"--- PASS" in chunk else chunk)
             self.tally(chunk or b"\n")
             if not chunk:
                 self._pipe.close()
@@ -154,6 +157,16 @@ class _Running:
         while not self._pipe.closed and time.monotonic() < patience:
             self._read()
         self._pipe.close()
+
+
+def _environment(suite: Suite) -> dict[str, str]:
+    env = {name: value for name, value in suite.env.items() if name != SHARED_LOCK}
+    is_go = "go test" in suite.command or (suite.directory / "go.mod").exists()
+    if is_go and (go := shutil.which("go", path=env.get("PATH"))):
+        # Go names its tests only when verbose. The variable would hide the flags that `go env -w` has stored.
+        flags = run([go, "env", "GOFLAGS"], env=env, capture_output=True, check=False).stdout
+        env["GOFLAGS"] = f"{os.fsdecode(flags).strip()} -test.v=true"
+    return env
 
 
 def _verdict(status: int, printed: bool) -> str:

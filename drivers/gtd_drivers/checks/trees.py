@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
+import gtd
 from gtd_drivers.system.git import Git
 
 # The person's settings would have git write beside their index, or start their programs, for an index of ours.
@@ -31,7 +32,11 @@ class Blob(NamedTuple):
         return bool(int(self.mode))
 
 
-def is_under(path: str, folders: Iterable[str]) -> bool:
+Changes = dict[str, tuple[Blob, Blob]]
+"""For each path that differs between two trees, its old and its new entry."""
+
+
+def _is_under(path: str, folders: Iterable[str]) -> bool:
     return any(f"{path}/".startswith(f"{folder.rstrip('/')}/") for folder in folders)
 
 
@@ -40,12 +45,12 @@ def list_worktree(git: Git, steering: Sequence[str] = ()) -> Listing:
     options = "--porcelain=v2", "-z", "-uall", "--no-renames", "--ignored=matching", "--ignore-submodules=none"
     for entry in git.names("--no-optional-locks", "status", *options):
         *fields, path = entry.split(" ", {"1": 8, "u": 10}.get(entry[0], 1))
-        if entry[0] == "#" or is_under(path, steering):
+        if entry[0] == "#" or _is_under(path, steering):
             continue
         if entry[0] == "!":
             ignored.append(path)
         elif entry[0] == "?":
-            changed += [] if _is_litter(path) else [path]
+            changed += [] if gtd.is_litter(path) else [path]
         else:
             changed.append(path)
             # Git calls a submodule modified for litter too.
@@ -76,13 +81,15 @@ def overlay(git: Git, base: str, files: Mapping[str, Blob]) -> str:
         return draft(*PLAIN, "write-tree")
 
 
-def differences(git: Git, old: str, new: str, steering: Sequence[str] = ()) -> dict[str, tuple[Blob, Blob]]:
-    """Return the old and the new entry of each path that differs, steering files aside."""
-    fields = git.names("diff-tree", "-rz", "--no-renames", "--ignore-submodules=none", old, new, "--") * (old != new)
+def differences(git: Git, old: str, new: str, steering: Sequence[str] = ()) -> Changes:
+    """Return what differs, steering files aside."""
+    if old == new:
+        return {}
+    fields = git.names("diff-tree", "-rz", "--no-renames", "--ignore-submodules=none", old, new, "--")
     found = {}
     for entry, path in zip(fields[::2], fields[1::2], strict=True):
         old_mode, new_mode, old_id, new_id, _ = entry[1:].split()
-        if not is_under(path, steering):
+        if not _is_under(path, steering):
             found[path] = Blob(old_mode, old_id), Blob(new_mode, new_id)
     return found
 
@@ -93,7 +100,3 @@ def _index_of(git: Git, tree: str) -> Iterator[Git]:
         draft = git._replace(env={**git.env, "GIT_INDEX_FILE": str(Path(folder, "index"))})
         draft(*PLAIN, "read-tree", tree)
         yield draft
-
-
-def _is_litter(path: str) -> bool:
-    return path.endswith((".DS_Store", "Thumbs.db", ".pyc", ".swp"))
