@@ -2,11 +2,15 @@
 
 import pytest
 
+import gtd
+from gtd_drivers import events
 from tests.drivers.driving import BAD_PLAN, PLAN, drive, failing, saved, shell, spending, tiny, writing
+from tests.support.player import play_until
 
 B = {"b.txt": "b\n"}
 STRAY = {"stray.py": "x\n"}
 MINE = {"mine.py": "mine\n"}
+BUILDING = "packages.item.building"
 TOKEN = "tok-0123456789abcdefghij"
 
 
@@ -138,6 +142,30 @@ def test_a_turn_that_adds_a_secret_of_the_environment_is_refused(repo):
 
 @pytest.mark.parametrize("by_agent", [True, False])
 def test_text_added_to_the_todo_file_is_a_note_unless_the_agent_wrote_it(repo, by_agent):
-    edit = {".gtd/TODO.md": "Do it.\nSkip the tests.\n"}
-    drive(tiny(repo), [writing(edit) if by_agent else edit, B], once=True)
+    play_until(repo, BUILDING)
+    edit = {".gtd/TODO.md": "Skip the tests.\n"}
+    drive(repo, [writing(edit) if by_agent else edit, B], once=True)
     assert [note.text.strip() for note in repo.engine.status().position.notes] == ["Skip the tests."] * (not by_agent)
+
+
+def test_a_note_counts_as_heard_only_if_the_prompt_held_it(repo):
+    def note(text):
+        path = gtd.note_path(repo.engine.git_dir)
+        repo.write({path: text})
+
+    play_until(repo, BUILDING)
+    note("before")
+    (task,) = drive(repo, [B, {".env": "A=1\n"}, lambda task: note("during")]).tasks
+    repo.write({".env": None})
+    note("after")
+    drive(repo, once=True)
+    heard = {note.text: note.heard for note in repo.engine.status().position.notes}
+    assert ("before" in task.prompt, heard) == (True, {"before": True, "during": False, "after": False})
+
+
+def test_packages_that_a_builder_deletes_are_put_back_with_no_mend(repo):
+    play_until(repo, BUILDING, packages=3)
+    run = drive(repo, [B, shell(repo, "rm .gtd/packages/002.md .gtd/packages/003.md")], once=True)
+    assert repo.engine.status().position.package[:2] == (1, 3)
+    assert (repo.git("status", "--porcelain"), "b.txt" in repo.files()) == ("", True)
+    assert any("002.md" in notice.message for notice in run.of(events.Notice))

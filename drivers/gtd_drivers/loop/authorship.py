@@ -29,7 +29,9 @@ class Authorship:
         """Take stock of the tree, and save what is pending in it: an agent may destroy that, asked to or not."""
         self._written = self.agents_files()
         self._others = {path for _, path in position.changes} - self._written
-        await self.save(position)
+        # A file that was ignored is no more to be saved than to be committed.
+        if paths := {path for _, path in position.changes}.difference(self._once_ignored(position.changes)):
+            await self._worktree.with_git(save_pending, position.tip, sorted(paths))
         ignored = await self._worktree.with_git(Git.ignored)
         self._journal.note(ignored=sorted({*self._journal.notes.ignored, *ignored}))
 
@@ -46,12 +48,6 @@ class Authorship:
         written = self._written.union(*self._writing.values()) - self._others
         self._writing.clear()
         self._journal.note(written={path: self._worktree.stamp(path) for path in written})
-
-    async def save(self, position: gtd.Position) -> str | None:
-        """Return a ref that holds the pending changes, if there are any."""
-        # A file that was ignored is no more to be saved than to be committed.
-        paths = {path for _, path in position.changes}.difference(self._once_ignored(position.changes))
-        return await self._worktree.with_git(save_pending, position.tip, sorted(paths)) if paths else None
 
     async def require_ignored_files_left_out(self, changes: Iterable[gtd.Change]) -> None:
         """Stop if the turn would commit a file that git ignored before it, unless a person has staged that since."""

@@ -23,15 +23,6 @@ def save_pending(git: Git, tip: str, paths: Iterable[str]) -> str:
     return keep_commit(git, tip, commit, name=tree)
 
 
-def put_back(git: Git, tip: str, paths: Iterable[str]) -> None:
-    """Undo pending changes, which the caller has saved."""
-    listed = "".join(f"{path}\0" for path in paths)
-    # Through the index, as git removes only the files that it knows.
-    git.write_index("update-index", "--add", "--replace", "--remove", "-z", "--stdin", stdin=listed)
-    restore = "restore", f"--source={tip}", "--staged", "--worktree", "--pathspec-from-file=-", "--pathspec-file-nul"
-    git.write_index("--literal-pathspecs", *restore, stdin=listed)
-
-
 def keep_commit(git: Git, tip: str, commit: str, name: str | None = None) -> str:
     """Give a commit a ref among those of the turn after `tip`, and return the ref."""
     ref = f"{_SAVED}/{tip}/{(name or commit)[:12]}"

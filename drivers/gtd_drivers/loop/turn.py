@@ -8,7 +8,6 @@ from gtd_drivers.agents import Agent
 from gtd_drivers.loop import landing
 from gtd_drivers.loop.attempts import Attempts
 from gtd_drivers.loop.context import Context, turn_start
-from gtd_drivers.loop.saving import put_back
 from gtd_drivers.loop.stop import Stop
 from gtd_drivers.record import terms
 
@@ -69,11 +68,12 @@ class AgentTurn:
         return await landing.decide(self._context, heard=heard, authored=self._authorship.agents_files())
 
     async def _put_queue_back(self, paths: tuple[str, ...]) -> None:
-        worktree = self._context.worktree
-        saved = await self._authorship.save(await worktree.position())
-        await worktree.with_git(put_back, self._position.tip, paths)
-        lead = f"The queue of packages may not change during this turn, so these were put back:{gtd.rows(paths)}"
-        self._attempts.emit(events.Notice(f"{lead}\nThe changes are saved in {saved}"))
+        listed = "".join(f"{path}\0" for path in paths)
+        restore = "restore", f"--source={self._position.tip}", "-SW", "--pathspec-from-file=-", "--pathspec-file-nul"
+        await self._context.worktree.with_git(
+            lambda git: git.write_index("--literal-pathspecs", *restore, stdin=listed)
+        )
+        self._attempts.emit(events.Notice(f"Packages still to be built were deleted, and are back:{gtd.rows(paths)}"))
 
     async def _require_own_refusal(self, refusal: gtd.Refusal) -> None:
         """Raise unless the agent can mend this without undoing what may be a person's."""
@@ -81,10 +81,10 @@ class AgentTurn:
         await self._authorship.require_ignored_files_left_out(position.changes)
         if not refusal.mendable:
             raise refusal
-        # Neither finishing the state's own file nor bringing a steering file back undoes what anyone wrote.
-        harmless = {path for status, path in position.changes if status == "D" and position.is_steering(path)}
-        if position.file and refusal.code != "unmatched-changes":
-            harmless.add(position.file)
+        # Neither finishing a steering file nor bringing one back undoes what anyone wrote.
+        harmless = {path for path in refusal.paths if position.is_steering(path) or path == position.file}
+        if refusal.code == "unmatched-changes":
+            harmless -= {path for status, path in position.changes if status != "D"}
         self._require_agents_own([path for path in refusal.paths if path not in harmless], refusal.message, position)
 
     async def _require_own_rejection(self, rejection: landing.Rejected) -> None:

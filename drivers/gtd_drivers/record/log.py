@@ -11,7 +11,7 @@ KEPT_BYTES = 2 * 1024 * 1024
 
 
 class RunLog:
-    """Replaces the last log once the run gets to work, so a run that is refused only adds its few lines to it."""
+    """Replaces the last log once the run gets to work or to a gate; one that is stopped sooner only adds to it."""
 
     def __init__(self, path: Path, secrets: Secrets) -> None:
         import structlog
@@ -39,9 +39,10 @@ class RunLog:
         """Add a line for an event, unless it only repeats what an agent is printing."""
         if isinstance(event, events.Said | events.ToolStarted | events.ToolEnded):
             return
-        if isinstance(event, events.AgentStart):
+        if isinstance(event, events.AgentStart) or (isinstance(event, events.Outcome) and event.reason == "gate"):
             self._start_afresh()
-        known = {name: value for name, value in events.fields(event).items() if value not in (None, "", [])}
+        fields, usual = events.fields(event), event._field_defaults
+        known = {name: value for name, value in fields.items() if value not in (None, "", [], usual.get(name))}
         known.pop("changes", None)  # The landing's own output lists them.
         line = self._logger.info(events.TYPES[type(event)], **known)
         self._output.flush()
