@@ -58,7 +58,8 @@ async def land(
         notes = f"{remark}\n{output if landing.outcome == 'squash' else warnings}".strip()
         sketch = not left.turns and left.kind == "message"
         turn = left.state, landing.target, landing.outcome, landing.subject, left.changes
-        context.emit(Landed(*turn, sketch, *landing.usage, notes, commit.id))
+        green = landing.run.green if landing.run else None
+        context.emit(Landed(*turn, sketch, *landing.usage, notes, commit=commit.id, green=green))
     return landing
 
 
