@@ -106,7 +106,12 @@ def test_full_permissions_from_a_repositorys_config_are_announced(repo):
     ("args", "cause"),
     [
         (["--jsn"], "--jsn"),
-        (["status"], "an argument is a sketch"),
+        (["validate"], "an argument is a sketch"),
+        ([" Rebase"], "an argument is a sketch"),
+        (["--agent", "smart=a", "--agent", "smart=b"], "two agents"),
+        (["--agent", "smart=nobody", "--agent", "bash", "x"], "unknown agent"),
+        (["--quick", "--plan", "x"], "no plan"),
+        (["--port", "80"], "need --web"),
         (["--max-cost", "nan", "x"], "--max-cost must be"),
         (["--agent", "nobody", "x"], "unknown agent"),
         (["--quick", "--entry", "fix-precheck"], "give one"),
@@ -130,6 +135,19 @@ def test_headless_reports_a_mistake_as_events(repo, home, args, cause):
     error, end = parsed(done.stdout)[-2:]
     assert (done.returncode, error["type"], end["outcome"]) == (1, "error", "error")
     assert cause in error["message"]
+
+
+@pytest.mark.parametrize("asked", [["--events", "run_end"], ["--events=run_end"]])
+def test_a_mistake_is_reported_with_only_the_events_that_were_asked_for(repo, asked):
+    assert [event["type"] for event in parsed(loop(repo, "--headless", "--jsn", *asked).stdout)] == ["run_end"]
+
+
+def test_words_beside_edits_need_an_option_but_a_sketchs_own_file_is_no_edit(repo):
+    tiny(repo, at="idle").write({"issue.md": "Do it.\n"})
+    done = loop(repo, "Do it.")
+    assert (done.returncode, "run with --with-edits" in done.stderr) == (1, True)
+    assert loop(repo, "--sketch-file", "issue.md", "--entry", "judge").returncode == 1
+    assert (loop(repo, "--sketch-file", "issue.md", "--once").returncode, repo.state) == (0, "work")
 
 
 def test_version_and_completion_work_anywhere(repo, home):

@@ -10,6 +10,8 @@ import gtd
 import gtd_drivers
 from gtd_drivers import Loop, events
 from gtd_drivers.agents import Bash, Spent
+from gtd_drivers.record.outcomes import read_outcome
+from gtd_drivers.record.terms import as_options
 from tests.drivers.driving import Scripted, alive, drive, spending, tiny, written_pid
 from tests.support.player import AGENT_CMD, REVIEW, TEST_COMMAND, play_until
 from tests.support.repo import Repo, require
@@ -184,3 +186,60 @@ def test_the_examples_in_the_docs_run(repo):
     blocks = re.findall(r"(?s)```python\n(.*?)```", (PROJECT / "docs/library.md").read_text())
     printed = python(repo, "-", stdin="\n".join(blocks))
     assert f"gate {REVIEW}" in printed
+
+
+@pytest.mark.anyio
+async def test_an_async_listener_gets_every_event_in_order_and_while_the_agent_works(repo):
+    heard, told = [], anyio.Event()
+
+    async def listen(event):
+        await anyio.sleep(0.01 if isinstance(event, events.RunStart) else 0)
+        heard.append(events.TYPES[type(event)])
+        if isinstance(event, events.AgentStart):
+            told.set()
+
+    agent = Scripted(repo, [lambda task: told.wait(), B])
+    await gtd_drivers.run(tiny(repo).path, agent=agent, env=repo.env, on_event=listen, once=True)
+    assert heard == ["run_start", "beat_start", "agent_start", "agent_end", "landed", "run_end"]
+
+
+@pytest.mark.anyio
+async def test_an_async_listener_hears_the_end_of_a_cancelled_run(repo):
+    heard = []
+
+    async def listen(event):
+        await anyio.sleep(0.01)
+        heard.append(event)
+
+    with anyio.CancelScope() as scope:
+        agent = Scripted(repo, [lambda task: scope.cancel(), lambda task: anyio.sleep_forever()])
+        await gtd_drivers.run(tiny(repo).path, agent=agent, env=repo.env, on_event=listen)
+    assert (scope.cancelled_caught, heard[-1].reason) == (True, "interrupted")
+    assert read_outcome(repo.path / ".git") == heard[-1]
+
+
+def test_an_error_in_an_async_listener_is_raised_as_it_is(repo):
+    async def listen(event):
+        if isinstance(event, events.BeatStart):
+            raise KeyError("mine")
+
+    with pytest.raises(KeyError, match="mine"):
+        drive(tiny(repo, at="gate"), on_event=listen)
+
+
+@pytest.mark.parametrize(
+    ("moves", "limits"),
+    [([B], {}), ([{}], {}), ([{".gtdrc.json": "{}"}], {}), ([], {"turns": 0}), ([], {"cost": 0})],
+    ids=["gate", "stall", "config", "turns", "cost"],
+)
+def test_the_librarys_messages_name_no_option_and_a_commands_do(repo, moves, limits):
+    message = drive(tiny(repo), *moves, limits=gtd_drivers.Limits(**limits)).message
+    assert ("--" in message, "--" in as_options(message)) == (False, True)
+
+
+def test_each_tier_can_have_its_agent_and_a_model_holds_for_the_run(repo):
+    base, smart = Scripted(repo, B), Scripted(repo, {"c.txt": "c\n"})
+    drive(tiny(repo), agent={"base": base, "smart": smart})
+    repo.write({"a.txt": "more\n"})
+    drive(repo, agent={"base": base, "smart": smart}, model="smart")
+    assert [task.model for task in (*base.tasks, *smart.tasks)] == ["base", "smart"]

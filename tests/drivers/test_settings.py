@@ -73,3 +73,12 @@ def test_all_mistakes_in_the_config_are_named_with_their_line(repo):
 def test_a_bad_variable_is_named(name, value):
     with pytest.raises(gtd.UsageError, match=f"GTD_LOOP_{name} must be"):
         resolve(gtd.Config(None, {}, ()), {f"GTD_LOOP_{name}": value})
+
+
+def test_the_agent_may_be_a_map_of_tiers(repo):
+    assert resolve(configured(repo, "loop: {agent: {smart: claude, base: codex}}"), {}).agent == {
+        "smart": "claude",
+        "base": "codex",
+    }
+    with pytest.raises(gtd.ConfigError, match=r":1: agent must be an agent's name, or a map"):
+        resolve(configured(repo, "loop: {agent: {smart: [claude]}}"), {})

@@ -1,9 +1,13 @@
+from functools import partial
+
+import anyio
 import pytest
 
 import gtd
+import gtd_drivers
 from gtd_drivers import events
 from gtd_drivers.loop import sketch
-from tests.drivers.driving import TINY, drive, tiny
+from tests.drivers.driving import TINY, Scripted, drive, tiny
 
 TODO = ".gtd/TODO.md"
 
@@ -95,3 +99,47 @@ def test_a_workflow_that_names_no_todo_file_gets_the_usual_one(repo):
     repo.commit("configure", {".gtdrc": TINY.replace("          file: .gtd/TODO.md\n", "")})
     drive(repo, sketch="Do it.", once=True)
     assert repo.read(".gtd/TODO.md") == "Do it.\n"
+
+
+@pytest.mark.parametrize("entry", [None, "quick.building"])
+def test_words_beside_edits_are_refused_and_nothing_is_touched(repo, entry):
+    repo.write({"a.txt": "edited\n", "thesis.tex": "Mine.\n"})
+    with pytest.raises(gtd.Refusal, match=r"(?s)a\.txt.*thesis\.tex.*with_edits=True.*git stash -u"):
+        drive(repo, sketch="Do it.", entry=entry)
+    assert (repo.subjects(), repo.git("status", "--porcelain")) == (["initial"], " M a.txt\n?? thesis.tex")
+
+
+def test_config_ignore_rules_and_the_todo_file_are_no_such_edits(repo):
+    tiny(repo, at="idle").write({".gtdrc.json": "{}", ".gitignore": "x\n", "sub/.gitignore": "y\n", TODO: "More.\n"})
+    assert drive(repo, sketch="Do it.", once=True).outcome.state == "work"
+
+
+@pytest.mark.parametrize("rule", [".gtd", "TODO.md"])
+@pytest.mark.parametrize("entry", [None, "quick.building"])
+def test_a_sketch_that_git_would_ignore_is_refused_with_the_cause(repo, rule, entry):
+    repo.commit("ignore", {".gitignore": f"{rule}\n"})
+    with pytest.raises(gtd.Refusal, match="ignore"):
+        drive(repo, sketch="Do it.", entry=entry)
+    assert (repo.subjects()[0], repo.exists(TODO)) == ("ignore", False)
+
+
+def test_a_sketch_that_a_committed_todo_file_ends_with_still_starts(repo):
+    tiny(repo, at="idle").commit("an idea", {TODO: "Do it.\n"})
+    assert drive(repo, sketch="Do it.", once=True).outcome.state == "work"
+
+
+def test_vars_hold_for_a_process_that_starts_from_a_sketch_or_from_edits(repo):
+    tiny(repo, at="idle").write({"c.txt": "c\n"})
+    assert drive(repo, {"b.txt": "b\n"}, variables={"greeting": "Hi."}).message.startswith("Hi.")
+    assert drive(repo).message.startswith("Hi.")
+
+
+def test_a_run_says_which_tests_it_uses_and_what_it_passes_over(repo):
+    repo.commit("more", {"sub/.gtdrc": "vars: {testCommand: make}"})
+    heard = []
+    options = {"agent": Scripted(repo), "env": repo.env, "on_event": heard.append}
+    anyio.run(partial(gtd_drivers.run, repo.path / "sub", **options))
+    assert heard[0].test_command == "npm test"
+    assert ["sub/.gtdrc is not read" in heard[1].message, "`npm test` is a guess" in heard[2].message] == [True, True]
+    run = drive(repo, sketch="Do it.", variables={"testCommand": "true"}, once=True)
+    assert (run.events[0].test_command, run.of(events.Notice)) == ("true", [])

@@ -99,3 +99,16 @@ def test_a_huge_sketch_is_listed_in_part():
     changes = tuple(gtd.Change("A", f"new\n{number}") for number in range(1000))
     listing, _ = texts(events.Landed("idle", "b", "turn", "", changes, sketch=True))
     assert listing.split("\n")[-2:] == [r"  A 'new\n19'", "  and 980 more"]
+
+
+def test_a_beat_with_a_label_goes_by_it_and_shows_red_green_and_estimates():
+    narrator = Narrator(announce_beats=False)
+    narrator.lines(events.BeatStart("script", "a", "Running the tests", None, None, 0))
+    landed = events.Landed("a", "b", "turn", "", ())
+    narrator.lines(events.AgentEnd("a", Decimal(1), None, None, None, estimated=True))
+    shown = [landed._replace(green=True), landed._replace(green=False), landed._replace(cost=Decimal(1))]
+    assert [line.text for event in shown for line in narrator.lines(event)] == [
+        "✓ Running the tests: green",
+        "✗ Running the tests: red",
+        "✓ Running the tests (about $1.00)",
+    ]

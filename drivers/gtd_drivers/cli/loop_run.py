@@ -62,6 +62,10 @@ class _Session:
 
     async def run(self) -> Outcome:
         headless = self._invocation.json_types is not None
+        if self._invocation.page:
+            from gtd_drivers.cli import web
+
+            return await web.loop_page(self._begin, self._resume, web.PageOptions(*self._invocation.page, headless))
         if self._options.get("wait") and not headless:
             return await self._begin_with_keyboard()
         return await self._begin()

@@ -3,7 +3,7 @@
 from textwrap import indent
 
 import gtd
-from gtd_drivers.record import transcripts
+from gtd_drivers.record.transcripts import last_words
 
 
 def with_last_words(engine: gtd.Engine, config: gtd.Config, beat: gtd.Beat) -> gtd.Beat:
@@ -14,6 +14,6 @@ def with_last_words(engine: gtd.Engine, config: gtd.Config, beat: gtd.Beat) -> g
         return beat
     prompts = {name for name, state in states.items() if state.kind == "prompt"}
     turn = next((turn for turn in reversed(position.turns) if turn.source in prompts), None)
-    if not (words := turn and transcripts.last_words(engine.common_dir, turn.commit)):
+    if not (words := turn and last_words(engine.common_dir, turn.commit)):
         return beat
     return beat._replace(content=f"{beat.content.rstrip()}\n\nThe agent's last words:\n{indent(words, '  ')}\n")

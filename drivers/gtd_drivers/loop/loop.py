@@ -170,6 +170,8 @@ class Loop(anyio.AsyncContextManagerMixin):
 
     async def _capture(self, position: gtd.Position) -> gtd.Landing:
         context, start = self._context, None if position.turns else self._start
+        if position.turns and position.kind == "message":
+            require_person(self.engine.common_dir, self._request.env)
         decided = await landing.decide(context, variables=start.variables if start else {})
         if not (position.turns or start or decided.outcome == "nothing"):
             await require_branch_allowed(context, position)

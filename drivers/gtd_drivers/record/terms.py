@@ -1,6 +1,7 @@
 """How messages name the terms of a run: as the library does, which a command then respells as its options."""
 
 MAX_COST = "`Limits.cost`"
+MAX_TOTAL_COST = "`max_total_cost`"
 MAX_TURNS = "`Limits.turns`"
 TURN_TIMEOUT = "`Limits.turn_timeout`"
 SCRIPT_TIMEOUT = "`Limits.script_timeout`"
@@ -10,6 +11,7 @@ WITH_EDITS = "`with_edits=True`"
 
 _OPTIONS = {
     MAX_COST: "--max-cost",
+    MAX_TOTAL_COST: "--max-total-cost",
     MAX_TURNS: "--max-turns",
     TURN_TIMEOUT: "--turn-timeout",
     SCRIPT_TIMEOUT: "--script-timeout",

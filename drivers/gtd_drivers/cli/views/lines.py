@@ -34,7 +34,7 @@ class Narrator:
     def __init__(self, *, announce_beats: bool) -> None:
         self.progress = Progress()
         self._announce_beats = announce_beats
-        self._beat_started = time.monotonic()
+        self._run_started = self._beat_started = time.monotonic()
         self._beat: events.BeatStart | None = None
 
     def lines(self, event: events.Event) -> list[Line]:
@@ -44,8 +44,9 @@ class Narrator:
 
     def _lines(self, event: events.Event) -> Iterator[Line]:
         match event:
-            case events.RunStart() if event.agent:
-                yield from _opening(event)
+            case events.RunStart():
+                self._beat, self._run_started = None, time.monotonic()
+                yield from _opening(event) if event.agent else ()
             case events.BeatStart():
                 self._beat_started, self._beat = time.monotonic(), event
                 yield from (Line(f"Answered {question!r}: {answer}") for question, answer in event.answers)
@@ -72,7 +73,7 @@ class Narrator:
         facts = (
             event.green is None and event.changes and _count(len(event.changes), "file"),
             seconds >= 1 and duration(seconds),
-            event.cost is not None and dollars(event.cost, estimated=self.progress.estimated),
+            event.cost is not None and self._dollars(event.cost),
             event.cost is None and event.tokens and _count(sum(event.tokens), "token"),
         )
         known = ", ".join(fact for fact in facts if fact)
@@ -99,6 +100,9 @@ class Narrator:
         package = self._beat.package
         return f"{self._beat.label}, {package.number} of {package.total}" if package else self._beat.label
 
+    def _dollars(self, cost: Decimal) -> str:
+        return dollars(cost, estimated=self.progress.estimated)
+
     def _your_turn(self) -> Line:
         return Line(f"Your turn: {self.progress.label}", "bold cyan")
 
@@ -114,12 +118,8 @@ class Narrator:
         prefix = "gtd-loop: " if trouble and not outcome.state else ""
         yield Line(f"{prefix}{outcome.message}", "bold green" if outcome.reason == "complete" else "", trouble)
         if outcome.turns or outcome.cost is not None:
-            cost = (
-                "cost not reported"
-                if outcome.cost is None
-                else dollars(outcome.cost, estimated=self.progress.estimated)
-            )
-            elapsed = duration(time.monotonic() - self.progress.started)
+            cost = "cost not reported" if outcome.cost is None else self._dollars(outcome.cost)
+            elapsed = duration(time.monotonic() - self._run_started)
             yield Line(f"\nThis process: {_count(outcome.turns, 'agent turn')}, {cost}. This run: {elapsed}.", "dim")
 
 
