@@ -2,18 +2,14 @@
 
 import json
 import os
-import threading
-import webbrowser
 from collections import defaultdict
 from pathlib import Path
 
+from gtd import diagram
 from gtd.cli.documents import Document, present
-from gtd.cli.output import Output, show
+from gtd.cli.output import Output
 from gtd.core.results import Chart
 from gtd.errors import UsageError
-from gtd.web import svg
-from gtd.web.server import Server
-from gtd.web.watcher import Watcher
 from gtd.workflow.model import RetryCap, State
 
 
@@ -24,20 +20,14 @@ def visualize(*, port: int | None, open_browser: bool, output: Path | None, as_j
             f"{given[0]} does not go with {given[1]}",
             "--json prints the workflow, --output writes its diagram, and --port serves the page.",
         )
-    watcher = Watcher(Path.cwd(), os.environ)
     if as_json:
-        return Output(json.dumps(model(watcher.chart()), indent=2))
+        return Output(json.dumps(model(diagram.read_chart(Path.cwd(), os.environ)), indent=2))
     if output is not None:
-        return _write(watcher, output)
-    with Server(watcher, port or 0) as server:
-        problem = watcher.look()["problem"]
-        warning = "gtd: the process cannot be read as things stand; the page says why" if problem else ""
-        show(Output(f"Serving {server.url} until you press Ctrl-C.", warning=warning), as_json=False)
-        if open_browser:
-            # Some browsers return only when they are closed.
-            threading.Thread(target=webbrowser.open, args=(server.url,), daemon=True).start()
-        server.serve_forever()
-    return Output()
+        return _write(output)
+    # The engine's one use of the drivers: there is one page, and they serve it.
+    from gtd_drivers.cli import web
+
+    raise SystemExit(web.show_page(web.PageOptions(port, open_browser)))
 
 
 def model(chart: Chart) -> Document:
@@ -65,6 +55,7 @@ def _state(chart: Chart, state: State) -> Document:
         file=state.file,
         mode=state.mode,
         retry=state.retry and _retry(state.retry),
+        instead=[{"if": condition, "to": target} for condition, target in state.instead] or None,
         initial=state.name == chart.workflow.initial or None,
         flags=sorted({*state.flags, "reviewBase"} if state.review_base else state.flags),
         group=state.scope or None,
@@ -79,12 +70,12 @@ def _retry(retry: RetryCap) -> Document:
     return present(max=retry.max, otherwise=retry.otherwise, per=None if retry.per == "process" else retry.per)
 
 
-def _write(watcher: Watcher, output: Path) -> Output:
+def _write(output: Path) -> Output:
     if output.suffix.lower() != ".svg":
         raise UsageError(f"--output writes SVG, so the file's name must end in .svg: {output}")
-    diagram = svg.standalone(watcher.chart())
+    svg = diagram.standalone(diagram.read_chart(Path.cwd(), os.environ))
     try:
-        output.write_text(diagram, "utf-8")
+        output.write_text(svg, "utf-8")
     except OSError as error:
         raise UsageError(f"cannot write {output}: {error.strerror}") from error
     return Output(f"Wrote {output}")

@@ -1,10 +1,7 @@
-import threading
-
 import pytest
 
-from gtd.web.server import Server
-from gtd.web.watcher import Watcher
 from tests.support.small import SMALL
+from tests.web.serving import Served
 
 
 @pytest.fixture
@@ -14,16 +11,14 @@ def small(repo):
 
 
 @pytest.fixture
-def serve(env):
-    """Return a function that serves a directory for the length of the test."""
-    servers = []
+def serve():
+    """Return a function that runs one of the commands that serve the page, for the length of the test."""
+    started = []
 
-    def start(directory, environment=env, port=0):
-        servers.append(server := Server(Watcher(directory, environment), port))
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        return server
+    def start(repo, *argv, **options):
+        started.append(served := Served(repo, *(argv or ("gtd", "visualize", "--no-open")), **options))
+        return served
 
     yield start
-    for server in servers:
-        server.shutdown()
-        server.server_close()
+    for served in started:
+        assert "Traceback" not in served.stop()

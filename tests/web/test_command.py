@@ -1,15 +1,11 @@
 import json
-import signal
 import socket
-import subprocess
-from urllib.request import ProxyHandler, build_opener
 from xml.etree import ElementTree
 
 import pytest
 
 from gtd.cli.visualize import model, visualize
 from gtd.errors import UsageError
-from tests.support.repo import write_executable
 from tests.support.small import SMALL
 
 
@@ -94,28 +90,3 @@ def test_a_port_in_use_is_named(run):
         port = taken.getsockname()[1]
         with pytest.raises(UsageError, match=f"port {port}: Address already in use"):
             run(port=port)
-
-
-def test_it_opens_the_browser_serves_while_that_is_open_and_ends_quietly(small, home):
-    browser = write_executable(home / "bin/browser", 'echo "opened $1"; read -r _')
-    pipe = subprocess.PIPE
-    with subprocess.Popen(
-        ["gtd", "visualize"],
-        cwd=small.path,
-        env=small.env | {"BROWSER": str(browser)},
-        stdin=pipe,
-        stdout=pipe,
-        stderr=pipe,
-        text=True,
-        # A shell that ran the tests in the background has left Ctrl-C ignored.
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-    ) as process:
-        try:
-            url = process.stdout.readline().split()[1]
-            assert process.stdout.readline() == f"opened {url}\n"
-            with build_opener(ProxyHandler({})).open(f"{url}now.json") as response:
-                assert json.load(response)["status"]["state"] == "idle"
-        finally:
-            process.send_signal(signal.SIGINT)
-        assert process.communicate() == ("", "")
-    assert process.returncode == 130

@@ -4,9 +4,9 @@ from xml.etree import ElementTree
 import pytest
 
 from gtd import engine
+from gtd.diagram import layout, svg
+from gtd.diagram.figure import figure
 from gtd.errors import GtdError
-from gtd.web import layout, svg
-from gtd.web.figure import figure
 from tests.support.repo import private_env
 from tests.web import samples
 
@@ -21,8 +21,8 @@ def everything(chart):
     return {group.name for group in chart.workflow.groups}
 
 
-def arrow(shown, tail, head, *, cap=False):
-    [found] = [each for each in shown.arrows if (each.tail, each.head, each.cap) == (tail, head, cap)]
+def arrow(shown, tail, head, *, diverts=False):
+    [found] = [each for each in shown.arrows if (each.tail, each.head, each.diverts) == (tail, head, diverts)]
     return found
 
 
@@ -48,8 +48,8 @@ def test_many_patterns_from_one_state_do_not_decide_how_a_machine_is_described(b
 @pytest.mark.parametrize(
     ("tail", "head", "caption"),
     [
-        ("idle", "unwind", ["Start", "any change (* **)"]),
-        ("unwind-blocked", "unwind", ["Clear the way", "any change (* **)", "Try again", "no change (C)"]),
+        ("idle", "unwind", ["Start", "any change"]),
+        ("unwind-blocked", "unwind", ["Clear the way", "any change", "Try again", "no change"]),
         ("unwind", "unwind-blocked", ["FEEDBACK.md added or edited"]),
         ("unwind", "start-gate.check", ["otherwise"]),
         ("packages.picking", "build.review.reviewing", ["NEXT.md deleted", "or no change"]),
@@ -62,7 +62,7 @@ def test_a_caption_leads_with_the_action_and_puts_patterns_into_words(bundled, t
 
 
 def test_a_turn_that_a_cap_redirects_belongs_to_the_arrow_of_the_cap(bundled):
-    capped = arrow(figure(bundled, everything(bundled)), "build.fix", "build.health.escalate", cap=True)
+    capped = arrow(figure(bundled, everything(bundled)), "build.fix", "build.health.escalate", diverts=True)
     assert ("build.health.check", "build.health.escalate") in capped.moves
 
 

@@ -1,0 +1,105 @@
+"""How things stand in a worktree, as the JSON that the page reads. It is private to the page, and holds no var."""
+
+from collections.abc import Iterable, Mapping
+from decimal import Decimal
+from functools import reduce
+
+import gtd
+from gtd_drivers.loop import settings
+from gtd_drivers.loop.journal import Journal
+from gtd_drivers.record.outcomes import read_outcome
+from gtd_drivers.record.terms import as_options
+from gtd_drivers.system.git import HEADS, Git
+from gtd_drivers.web import gates
+from gtd_drivers.web.prose import prose
+
+Document = dict[str, object]
+
+_MAX_FILES_OF_SKETCH = 20
+
+
+def now(engine: gtd.Engine, git: Git, *, running: bool) -> Document | None:
+    """Describe the process; None if it moved while it was being read.
+
+    What a landing would do is left out: in the middle of one, or of an agent's turn, that would be a false alarm.
+    """
+    status = engine.status()
+    position = status.position
+    gate = engine.gate() if position.kind == "message" else None
+    if gate and gate.tip != position.tip:
+        return None
+    is_idle = not position.turns and position.kind == "message"
+    return {
+        "root": str(engine.root),
+        "branch": position.branch and position.branch.removeprefix(HEADS),
+        "tip": position.tip,
+        "state": position.state,
+        "kind": position.kind,
+        "label": position.label or position.state,
+        "underWay": bool(position.turns),
+        "running": running,
+        "since": position.turns[-1].commit.time if position.turns else None,
+        "agentTurns": position.agent_turns,
+        "package": plain(position.package),
+        "spend": spend([*position.usage, *([Journal(engine.git_dir).notes.spent] if position.turns else [])]),
+        "sketch": prose(_sketch(engine, git, position)) if position.turns else None,
+        "notes": [note.text for note in position.notes],
+        "steering": position.steering,
+        "pending": bool(position.changes),
+        "edits": plain([change for change in position.changes if not (gate and position.is_steering(change.path))]),
+        "message": prose(engine.next().content) if is_idle and not position.changes else None,
+        "gate": gate and gates.document(gate),
+        "stop": None if running else _stop(engine, position),
+        "problem": _obstacle(engine, status, git.env),
+    }
+
+
+def problem(error: gtd.GtdError | OSError) -> Document:
+    if isinstance(error, OSError):
+        return {"message": str(error)}
+    return {"message": as_options(error.message), "hint": error.hint and as_options(error.hint)}
+
+
+def spend(usages: Iterable[gtd.Usage]) -> object:
+    """Add up dollars and tokens; None if nothing is known of either."""
+    total = reduce(gtd.add_usage, usages, gtd.Usage())
+    return None if total.cost is None and total.tokens is None else plain(total)
+
+
+def plain(value: object) -> object:
+    """Return a value with its records as objects and its decimals as numbers."""
+    if isinstance(value, dict):
+        return {name: plain(item) for name, item in value.items()}
+    if isinstance(value, tuple) and hasattr(value, "_asdict"):
+        return plain(value._asdict())
+    if isinstance(value, tuple | list):
+        return [plain(item) for item in value]
+    return float(value) if isinstance(value, Decimal) else value
+
+
+def _sketch(engine: gtd.Engine, git: Git, position: gtd.Position) -> str:
+    """Return the person's words, or else the names of the files in which they sketched."""
+    first, todo = position.turns[0].commit, engine.chart().roles.get("todo")
+    changed = git.names("diff-tree", "-r", "-z", "--name-only", "--diff-filter=d", position.base, first.id, "--")
+    if todo in changed:
+        return git("cat-file", "blob", f"{first.id}:{todo}")
+    return "".join(f"    {name}\n" for name in changed[:_MAX_FILES_OF_SKETCH])
+
+
+def _stop(engine: gtd.Engine, position: gtd.Position) -> Document | None:
+    """Say why the last run stopped short, if the process has not moved since."""
+    outcome = read_outcome(engine.git_dir)
+    if not outcome or outcome.reason in ("gate", "complete", "idle") or outcome.tip not in (None, position.tip):
+        return None
+    if position.kind == "message" and outcome.reason in ("interrupted", "paused"):
+        return None  # It was only waiting.
+    return {"reason": outcome.reason, "message": as_options(outcome.message)}
+
+
+def _obstacle(engine: gtd.Engine, status: gtd.Status, env: Mapping[str, str]) -> Document | None:
+    """Say what would stop any run before it began."""
+    try:
+        settings.resolve(engine.config(), env)
+    except gtd.GtdError as error:
+        return problem(error)
+    return problem(status.refusal) if status.position.interrupted and status.refusal else None

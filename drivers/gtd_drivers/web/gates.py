@@ -1,0 +1,80 @@
+"""A gate as the page reads it: the engine's value, with its Markdown parsed."""
+
+import re
+from collections.abc import Iterator
+
+import gtd
+from gtd.steering import guide, qa, review
+from gtd.steering.document import LINE_END
+from gtd_drivers.web.prose import Node, phrase, prose
+
+
+def document(gate: gtd.Gate) -> dict[str, object]:
+    return {
+        "kind": gate.kind,
+        "stamp": gate.stamp,
+        "label": gate.label or "Waiting for you",
+        "message": prose(gate.message),
+        "file": gate.file,
+        "document": None if gate.review else _file(gate),
+        "questions": [_question(question) for question in gate.questions],
+        "choices": [choice._asdict() for choice in gate.choices],
+        "takesReply": gate.takes_reply,
+        "review": gate.review and _review(gate.review),
+    }
+
+
+def _file(gate: gtd.Gate) -> list[Node]:
+    """Return the gate's file, less what the page shows anyway: the open questions, or all that the message quotes."""
+    text = gate.document or ""
+    if all(line.strip() in gate.message for line in text.splitlines()):
+        return []
+    if gate.kind != "questions":
+        # Without a heading it is no document but a program's output, whose spacing matters.
+        return prose(text) if text.lstrip().startswith("# ") else [{"tag": "pre", "children": [text]}]
+    asked = {number for each in qa.parse(text).questions for number in range(each.line, each.last_line + 1)}
+    rest = "\n".join(line for number, line in enumerate(LINE_END.split(text), 1) if number not in asked)
+    return prose(re.sub(r"(?im)^## +open questions *$", "", rest))
+
+
+def _question(question: gtd.Question) -> dict[str, object]:
+    options = [{**option._asdict(), "words": phrase(option.text)} for option in question.options]
+    return {**question._asdict(), "body": prose(question.body), "options": options}
+
+
+def _review(shown: gtd.Review) -> dict[str, object]:
+    evidence = shown.evidence
+    return {
+        "base": shown.base,
+        "start": shown.start,
+        "evidence": evidence
+        and {
+            "tested": evidence.tested,
+            "summary": evidence.summary,
+            "findings": [{**finding._asdict(), "words": phrase(finding.text)} for finding in evidence.findings],
+        },
+        "chunks": list(_chunks(shown.guide)),
+        "unread": sorted({at.path for at in shown.pointers if not at.ticked and at.chunk != guide.EVIDENCE}),
+        "commitMessage": shown.commit_message,
+        "rewordable": shown.message_file is not None,
+        "rounds": [
+            {"comments": [comment._asdict() for comment in each.comments], "replies": prose(each.replies or "")}
+            for each in shown.rounds
+        ],
+        "comments": [comment._asdict() for comment in shown.comments],
+        "commented": shown.commented,
+    }
+
+
+def _chunks(text: str) -> Iterator[dict[str, object]]:
+    """Yield the guide's sections, but for those that repeat the evidence and the earlier comments."""
+    parsed, lines = review.parse(text), LINE_END.split(text)
+    boxes = {number for at in parsed.pointers for number in range(at.line, at.box.last_line + 1)}
+    opening_ends = parsed.chunks[0].line - 1 if parsed.chunks else len(lines)
+    opening = review.Chunk("", 0, opening_ends, tuple(at for at in parsed.pointers if at.line <= opening_ends))
+    for title, line, last_line, pointers in (opening, *parsed.chunks):
+        words = "\n".join(lines[number - 1] for number in range(line + 1, last_line + 1) if number not in boxes)
+        words = re.sub(r"(?im)\A\s*# .*|^<!--\s*base:.*-->", "", words).strip()
+        if title not in (guide.EVIDENCE, guide.COMMENTS) and (words or pointers):
+            places = [{"path": at.path, "line": at.target_line, "note": phrase(at.note)} for at in pointers]
+            yield {"title": title, "words": prose(words), "pointers": places}

@@ -1,1 +1,0 @@
-"""The live page of a process, and the diagram of a workflow."""
