@@ -7,7 +7,7 @@ from gtd_drivers.record.capped import CappedFile
 from gtd_drivers.record.masking import Secrets
 from gtd_drivers.record.pieces import MaskedPieces
 
-KEPT_BYTES = 2 * 1024 * 1024
+KEPT_BYTES = 1024 * 1024
 
 
 class RunLog:

@@ -28,7 +28,7 @@ class Transcript:
     def add_prompt(self, prompt: str) -> None:
         self._words.flush()
         time = datetime.now(UTC).isoformat(timespec="milliseconds")
-        self._add(json.dumps({"type": "prompt", "time": time, "text": self._secrets.mask(prompt)}))
+        self._add(_spelled({"type": "prompt", "time": time, "text": self._secrets.mask(prompt)}))
 
     def add(self, event: events.Event) -> None:
         if isinstance(event, events.Said):
@@ -60,7 +60,7 @@ class Transcript:
         keep = _MAX_LINE_BYTES
         while len(line) > _MAX_LINE_BYTES:
             keep //= 2
-            line = json.dumps(_smaller(json.loads(line), keep))
+            line = _spelled(_smaller(json.loads(line), keep))
         with closing(CappedFile(self._path, KEPT_BYTES, b'{"type":"cut","bytes":%d}\n')) as file:
             file.write(f"{line}\n".encode())
 
@@ -84,6 +84,10 @@ def _last_words(path: Path) -> str:
                     speaking = False
     words = words.strip()
     return words if len(words) <= _LAST_WORDS else f"…{words[-_LAST_WORDS:]}"
+
+
+def _spelled(entry: object) -> str:
+    return json.dumps(entry, separators=(",", ":"))
 
 
 def _smaller(value: object, keep: int) -> object:
