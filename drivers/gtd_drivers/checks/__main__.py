@@ -39,7 +39,7 @@ def main() -> int:
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="python -m gtd_drivers.checks")
     actions = parser.add_subparsers(required=True)
-    run = actions.add_parser("run", help="Run a test command; unless it passes, print why and exit 1.")
+    run = actions.add_parser("run", help="Run a test command; unless it passes, print why and exit as it did.")
     run.add_argument("--command", required=True)
     run.set_defaults(action=_run)
     suite = actions.add_parser("suite", help="Test a process's code; leave a receipt, and feedback unless it passes.")
@@ -70,7 +70,7 @@ def _run(git: Git, options: argparse.Namespace) -> int:
         latest.append(result.report)
     finally:
         _show(latest[0] and f"{latest[0]}\n")
-    return 0 if result.green else 1
+    return result.status
 
 
 def _suite(git: Git, options: argparse.Namespace) -> int:

@@ -18,10 +18,11 @@ _TOTALS = ("example", "examples", "Ran")
 _NUMBER_FIRST = r"(?P<number>\d+) (?P<word>(?:expected )?\w+)"
 _WORD_FIRST = r"(?P<word>(?:expected )?\w+)[ =](?P<number>\d+)"
 _EACH_LINE = r"(?P<word>PASS|FAIL|SKIP)(?P<number>)"
+_PYTEST_FIRST = r"\d+ (?:x?passed|x?failed|skipped|deselected|errors?|warnings?)"
 
 # For each runner: the lines of its summary, and how numbers are written in them.
 _SUMMARIES = {
-    "pytest": (r"=* ?(?:no tests ran|\d+ [a-z ]+(?:, \d+ [a-z ]+)*) in \d[\d.]*(?:s| seconds)\b", _NUMBER_FIRST),
+    "pytest": (rf"=* ?(?:no tests ran|{_PYTEST_FIRST}(?:, \d+ [a-z ]+)*) in \d[\d.]*(?:s| seconds)\b", _NUMBER_FIRST),
     "unittest": (r"Ran \d+(?= tests? in \d)|(?:OK|FAILED) \([a-z ]+=\d.*\)$", _WORD_FIRST),
     "node": (r"(?:#|ℹ) (?:pass|fail|cancelled|skipped|todo) \d+$", _WORD_FIRST),
     "jest": (r"Tests: +\d.* total$", _NUMBER_FIRST),

@@ -85,5 +85,5 @@ class Probes:
         return {key: _result(*fields) for key, fields in remembered.items()}
 
 
-def _result(green: bool, report: str, counts: list[int] | None, failing: list[str]) -> Result:
-    return Result(green, report, gtd.Counts(*counts) if counts else None, tuple(failing))
+def _result(status: int, report: str, counts: list[int] | None, failing: list[str]) -> Result:
+    return Result(status, report, gtd.Counts(*counts) if counts else None, tuple(failing))

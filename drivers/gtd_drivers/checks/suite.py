@@ -32,12 +32,16 @@ _REDIRECT = str(Path(__file__).with_name("redirect"))
 
 
 class Result(NamedTuple):
-    """What a run came to; `report` tells a reader why it was not green."""
+    """What a run came to: `status` is the command's, and `report` tells a reader why it was not green."""
 
-    green: bool
+    status: int
     report: str = ""
     counts: gtd.Counts | None = None
     failing: tuple[str, ...] = ()
+
+    @property
+    def green(self) -> bool:
+        return self.status == 0
 
 
 class Suite(NamedTuple):
@@ -62,7 +66,7 @@ class Suite(NamedTuple):
         At `deadline`, a time of the monotonic clock, it is ended and TimeoutError is raised.
         """
         if not re.search(r"^\s*[^#\s]", self.command, re.MULTILINE):
-            return Result(False, _EMPTY)
+            return Result(1, _EMPTY)
         progress(CUT_SHORT)
         if not (lock := self.env.get(SHARED_LOCK)):
             return self._run_once(progress, deadline)
@@ -83,7 +87,7 @@ class Suite(NamedTuple):
             raise
         status = running.status
         report = running.report(_verdict(status, bool(running.output.size))) if status else ""
-        return Result(not status, report, running.tally.counts, self.secrets.mask(tuple(running.tally.failing)))
+        return Result(status, report, running.tally.counts, self.secrets.mask(tuple(running.tally.failing)))
 
 
 class _Running:

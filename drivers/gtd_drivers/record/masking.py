@@ -63,8 +63,7 @@ class Secrets:
     @classmethod
     def of(cls, git: Git, variables: Mapping[str, str]) -> "Secrets":
         """Return the secrets of the worktree at whose root `git` runs, and of its environment."""
-        listed = git.names("--no-optional-locks", "status", "--porcelain", "-z", "-unormal", "--ignored=matching")
-        return cls(variables, git.env, [git.directory / entry[3:] for entry in listed if entry.startswith("!! ")])
+        return cls(variables, git.env, [git.directory / path for path in git.ignored()])
 
     @property
     def for_children(self) -> dict[str, str]:
