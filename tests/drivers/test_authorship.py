@@ -102,6 +102,12 @@ def test_a_hook_that_objects_to_the_agents_file_is_mended_beside_a_persons(repo)
     assert repo.state == "check"
 
 
+def test_a_file_that_a_hook_has_rewritten_is_still_the_agents(repo):
+    tiny(repo).install_hook("pre-commit", "echo '# tidied' >>b.txt; ! grep -H bad b.txt")
+    drive(repo, writing({"b.txt": "bad\n"}), B, once=True)
+    assert repo.state == "check"
+
+
 def ignoring(repo):
     repo.commit("ignore", {".gitignore": "private/\n*.db\n"})
     tiny(repo).write({"private/diary.md": "dear\n", "data/dev.db": "rows\n"})

@@ -45,9 +45,12 @@ class Authorship:
                 self._writing.pop(use, None)
 
     def after_attempt(self) -> None:
-        written = self._written.union(*self._writing.values()) - self._others
+        self.ascribe(self._written.union(*self._writing.values()) - self._others)
         self._writing.clear()
-        self._journal.note(written={path: self._worktree.stamp(path) for path in written})
+
+    def ascribe(self, paths: Iterable[str]) -> None:
+        """Take these files as they are now, and no others, for the agent's."""
+        self._journal.note(written={path: self._worktree.stamp(path) for path in paths})
 
     async def require_ignored_files_left_out(self, changes: Iterable[gtd.Change]) -> None:
         """Stop if the turn would commit a file that git ignored before it, unless a person has staged that since."""

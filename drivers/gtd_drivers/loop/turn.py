@@ -61,7 +61,13 @@ class AgentTurn:
             await self._put_queue_back(refusal.paths)
             decided = await self._decide()
         await self._authorship.require_ignored_files_left_out(decided.position.changes)
-        return await landing.land(self._context, decided, transcript=self._attempts.transcript)
+        own = self._authorship.agents_files()
+        try:
+            return await landing.land(self._context, decided, transcript=self._attempts.transcript)
+        except landing.Rejected:
+            # A hook or a formatter may have rewritten them, which makes them no less the agent's.
+            self._authorship.ascribe(own)
+            raise
 
     async def _decide(self) -> gtd.Landing:
         heard = [note for note in self._position.notes if note.id in self._context.journal.notes.heard]
@@ -103,7 +109,7 @@ class AgentTurn:
                 "refused",
                 complaint,
                 f"Nothing shows that the agent wrote these, so they may be yours and are left alone:{gtd.rows(others)}",
-                "Move them away or undo them, then run again: the turn lands without being paid for twice.",
+                "Move them away or put them right, then run again: the turn lands without being paid for twice.",
             )
 
     async def _mend(self, cause: str, complaint: str, number: int) -> None:
