@@ -5,6 +5,10 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from gtd_drivers import agents, events
     from gtd_drivers.events import Outcome
+    from gtd_drivers.fleet.fleet import Fleet
+    from gtd_drivers.fleet.job import Job
+    from gtd_drivers.fleet.temporal import Temporal
+    from gtd_drivers.jobs.status import JobRecord
     from gtd_drivers.loop.answers import Answers
     from gtd_drivers.loop.gates import Gate, note, read_gate
     from gtd_drivers.loop.loop import Loop, run
@@ -15,11 +19,15 @@ if TYPE_CHECKING:
 __all__ = [
     "Answers",
     "Busy",
+    "Fleet",
     "Gate",
+    "Job",
+    "JobRecord",
     "Limits",
     "Loop",
     "Outcome",
     "Progress",
+    "Temporal",
     "agents",
     "events",
     "note",
@@ -31,11 +39,15 @@ if not TYPE_CHECKING:
     _HOMES = {
         "Answers": "loop.answers",
         "Busy": "system.lock",
+        "Fleet": "fleet.fleet",
         "Gate": "loop.gates",
+        "Job": "fleet.job",
+        "JobRecord": "jobs.status",
         "Limits": "loop.settings",
         "Loop": "loop.loop",
         "Outcome": "events",
         "Progress": "record.progress",
+        "Temporal": "fleet.temporal",
         "note": "loop.gates",
         "read_gate": "loop.gates",
         "run": "loop.loop",

@@ -45,6 +45,8 @@ class Outcome(NamedTuple):
     """The commit that holds the work so far. In the review window, HEAD does not."""
     gate: "Gate | None" = None
     """The gate at which the process waits for a person, if it does."""
+    estimated: bool = False
+    """Whether some of the cost was worked out from tokens."""
     job: str | None = None
 
     @property
@@ -85,6 +87,7 @@ class RunStart(NamedTuple):
     max_turns: int | None = None
     log: str | None = None
     test_command: str | None = None
+    estimated: bool = False
     job: str | None = None
 
 

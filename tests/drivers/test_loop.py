@@ -184,8 +184,9 @@ def test_the_example_agent_takes_a_change_to_its_review(repo):
 
 def test_the_examples_in_the_docs_run(repo):
     blocks = re.findall(r"(?s)```python\n(.*?)```", (PROJECT / "docs/library.md").read_text())
-    printed = python(repo, "-", stdin="\n".join(blocks))
+    printed = python(repo, "-c", "\n".join(blocks), stdin="Shorter, please.\nok\n")
     assert f"gate {REVIEW}" in printed
+    assert (printed.count("A remark"), printed.endswith("complete\n")) == (2, True)
 
 
 @pytest.mark.anyio
@@ -235,6 +236,11 @@ def test_an_error_in_an_async_listener_is_raised_as_it_is(repo):
 def test_the_librarys_messages_name_no_option_and_a_commands_do(repo, moves, limits):
     message = drive(tiny(repo), *moves, limits=gtd_drivers.Limits(**limits)).message
     assert ("--" in message, "--" in as_options(message)) == (False, True)
+
+
+def test_a_cost_stays_an_estimate_until_its_process_ends(repo):
+    first = drive(tiny(repo), [B, spending("1", estimated=True)])
+    assert [run.outcome.estimated for run in (first, drive(repo, consent="given"), drive(repo))] == [True, True, False]
 
 
 def test_each_tier_can_have_its_agent_and_a_model_holds_for_the_run(repo):

@@ -6,8 +6,6 @@ from collections.abc import Collection, Sequence
 from contextlib import nullcontext
 from typing import NamedTuple
 
-import anyio
-
 import gtd
 from gtd_drivers import events
 from gtd_drivers.cli.loop_actions import Actions
@@ -16,6 +14,7 @@ from gtd_drivers.cli.views import json_view, view
 from gtd_drivers.events import Outcome
 from gtd_drivers.loop.loop import LoopOptions, run
 from gtd_drivers.loop.sketch import Start
+from gtd_drivers.system.tasks import task_group
 
 
 class Invocation(NamedTuple):
@@ -81,13 +80,10 @@ class _Session:
         from gtd_drivers.cli.loop_keyboard import Keyboard
 
         self._listeners.append(keyboard := Keyboard(os.environ))
-        try:
-            async with anyio.create_task_group() as tasks:
-                tasks.start_soon(keyboard.attend)
-                outcome = await self._begin()
-                tasks.cancel_scope.cancel()
-        except ExceptionGroup as group:
-            raise group.exceptions[0] from None
+        async with task_group() as tasks:
+            tasks.start_soon(keyboard.attend)
+            outcome = await self._begin()
+            tasks.cancel_scope.cancel()
         return outcome
 
     def _tell(self, event: events.Event) -> None:

@@ -1,5 +1,7 @@
 """The options that every command which runs a loop has, and what they amount to."""
 
+import math
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, get_args
 
@@ -20,6 +22,18 @@ def _print_version(context: typer.Context, wanted: bool) -> None:
     if wanted and not context.resilient_parsing:
         print(gtd.__version__)
         raise typer.Exit
+
+
+def within(least: float, most: float = math.inf) -> Callable[[float | None], float | None]:
+    """Return a check of an option's range; typer's own lets NaN pass, and puts a formula in the help."""
+
+    def check(value: float | None) -> float | None:
+        if value is not None and not (least <= value <= most and value != math.inf):
+            end = "up" if most == math.inf else f"to {most}"
+            raise typer.BadParameter(f"{value} is not a number from {least} {end}")
+        return value
+
+    return check
 
 
 def _states() -> list[str]:
@@ -102,7 +116,7 @@ AnswersOption = Annotated[
 ]
 WebOption = Annotated[bool, typer.Option("--web", help="Serve a page to follow the work and to answer gates in.")]
 PortOption = Annotated[
-    int | None, typer.Option("--port", metavar="N", min=0, max=65535, help="With --web. Default: a free one.")
+    int | None, typer.Option("--port", metavar="N", callback=within(0, 65535), help="With --web. Default: a free one.")
 ]
 NoOpenOption = Annotated[bool, typer.Option("--no-open", help="With --web, only print the page's address.")]
 VersionOption = Annotated[

@@ -17,13 +17,9 @@ from gtd_drivers.cli.options import event_types
 from gtd_drivers.cli.views import json_view
 from gtd_drivers.cli.views.lines import harmless
 from gtd_drivers.record import terms
+from gtd_drivers.system.tasks import task_group
 
 _SIGNALLED = 128
-
-
-def load_loop() -> None:
-    """Import the loop."""
-    import gtd_drivers.loop.loop  # noqa: F401
 
 
 def until_signalled(work: Callable[[], Awaitable[int]], on_signal: Callable[[], object] = lambda: None) -> int:
@@ -43,7 +39,7 @@ def until_signalled(work: Callable[[], Awaitable[int]], on_signal: Callable[[], 
                 tasks.cancel_scope.cancel()
 
             status = 1
-            async with anyio.create_task_group() as tasks:
+            async with task_group() as tasks:
                 tasks.start_soon(watch)
                 status = await work()
                 tasks.cancel_scope.cancel()
@@ -51,10 +47,10 @@ def until_signalled(work: Callable[[], Awaitable[int]], on_signal: Callable[[], 
 
     try:
         status = anyio.run(supervise)
-    except ExceptionGroup as group:
+    except Exception:
         # After a hang-up the terminal is gone, and saying goodbye to it fails.
         if not received:
-            raise group.exceptions[0] from None
+            raise
     return _SIGNALLED + received[0] if received else status
 
 

@@ -19,7 +19,7 @@ from gtd_drivers.loop.person import require_person
 from gtd_drivers.loop.workspace import Workspace
 from gtd_drivers.record.log import RunLog
 from gtd_drivers.record.masking import Secrets
-from gtd_drivers.record.outcomes import forget_outcome
+from gtd_drivers.record.outcomes import take_outcome
 from gtd_drivers.record.reporter import Reporter
 from gtd_drivers.system.children import sole_parent
 from gtd_drivers.system.environment import child_env
@@ -54,7 +54,7 @@ async def open_run(
     if request.accepts_config:
         require_person(engine.common_dir, request.env)
     resources.enter_context(locked(engine.git_dir))
-    forget_outcome(engine.git_dir)
+    last = take_outcome(engine.git_dir)
     reporter.git_dir = engine.git_dir
     await resources.enter_async_context(sole_parent(engine.git_dir))
     # Before the config is read: an agent may have broken it, or raised its own limits in it.
@@ -74,7 +74,9 @@ async def open_run(
     terms, agent = _terms(request, config, worktree.env)
     log = reporter.log = resources.enter_context(closing(RunLog(engine.root / beat.log, secrets)))
     context = Context(worktree, terms, journal, secrets, log, reporter.emit)
-    reporter.emit(_announcement(context, beat.position, agent, request))
+    # History holds the cost, but not that it was an estimate.
+    estimated = bool(last and last.estimated and beat.position.turns)
+    reporter.emit(_announcement(context, beat.position, agent, request)._replace(estimated=estimated))
     notices = await worktree.ask(lambda engine: list(_config_notices(engine, beat.position, request)))
     for message in (*notices, *agents.notices(agent, worktree.env)):
         reporter.emit(Notice(message))

@@ -8,6 +8,7 @@ from contextlib import asynccontextmanager
 import anyio
 
 from gtd_drivers import events
+from gtd_drivers.system.tasks import task_group
 
 _PARTING_SECONDS = 5
 
@@ -18,13 +19,12 @@ class Delivery:
     def __init__(self, listener: events.Listener | None) -> None:
         self._listener = listener
         self._unfinished: deque[Awaitable[object]] = deque()
-        self._wake: anyio.Event | None = None
+        self._more: anyio.Event | None = None
 
     def __call__(self, event: events.Event) -> None:
         if self._listener and inspect.isawaitable(result := self._listener(event)):
             self._unfinished.append(result)
-            if self._wake:
-                self._wake.set()
+            self._wake()
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
@@ -32,27 +32,21 @@ class Delivery:
         leaving, finished, patience = anyio.Event(), anyio.Event(), anyio.CancelScope(shield=True)
 
         async def deliver() -> None:
-            try:
-                with patience:
-                    await self._deliver_until(leaving)
-            finally:
-                finished.set()
+            with patience:
+                await self._deliver_until(leaving)
+            finished.set()
 
-        try:
-            async with anyio.create_task_group() as tasks:
-                tasks.start_soon(deliver)
+        async with task_group() as tasks:
+            tasks.start_soon(deliver)
+            try:
+                yield
+            finally:
+                leaving.set()
+                self._wake()
                 try:
-                    yield
+                    await finished.wait()
                 finally:
-                    leaving.set()
-                    try:
-                        if self._wake:
-                            self._wake.set()
-                        await finished.wait()
-                    finally:
-                        patience.deadline = anyio.current_time() + _PARTING_SECONDS
-        except BaseExceptionGroup as group:
-            raise group.exceptions[0] from None
+                    patience.deadline = anyio.current_time() + _PARTING_SECONDS
 
     async def finish(self) -> None:
         """Catch up with the events that came while nothing was `running`."""
@@ -65,5 +59,9 @@ class Delivery:
             if self._unfinished:
                 await self._unfinished.popleft()
             else:
-                self._wake = anyio.Event()
-                await self._wake.wait()
+                self._more = anyio.Event()
+                await self._more.wait()
+
+    def _wake(self) -> None:
+        if self._more:
+            self._more.set()

@@ -27,6 +27,7 @@ class Progress:
         match event:
             case events.RunStart() | events.Outcome():
                 self.state, self.cost, self.turns, self.waiting_until = event.state, event.cost, event.turns, None
+                self.estimated = event.estimated
             case events.BeatStart():
                 self.state, self.cost, self.turns = event.state, event.cost, event.turns
                 self.label, self.package = event.label or event.state, event.package

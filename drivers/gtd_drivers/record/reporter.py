@@ -48,7 +48,8 @@ class Reporter:
         progress = self._progress
         state = self._config and self._config.workflow.states.get(progress.state or "")
         standing = progress.state, state.actor if state else None, progress.cost, progress.turns
-        return Outcome(reason, self.secrets.mask(message), *standing, self._branch, self._tip, job=self._job)
+        place = self._branch, self._tip
+        return Outcome(reason, self.secrets.mask(message), *standing, *place, None, progress.estimated, self._job)
 
     def close(self, outcome: Outcome) -> None:
         """Emit the last events of the run, and the first if it did not get that far."""
