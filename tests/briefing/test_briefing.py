@@ -1,3 +1,4 @@
+import json
 import re
 
 import pytest
@@ -57,6 +58,17 @@ def test_the_config_that_it_suggests_is_one_that_the_loop_takes(repo, briefing):
     repo.commit("configure", {".gtdrc": re.search(r"```yaml\n(.*?)```", briefing, re.DOTALL)[1]})
     result = repo.run("gtd-loop", "--agent", "bash", env={"GTD_LOOP_AGENT_CMD": "false"})
     assert result.returncode == 0, result.stderr
+
+
+def test_a_go_between_gets_to_the_squash_with_the_commands_that_it_is_given(repo, briefing):
+    section = briefing.partition("## Be their go-between")[2]
+    options = set(re.findall(r"--[a-z-]+", section)) - {"--json"}
+    assert {"--answer", "--note", "--accept", "--approve"} <= options <= set(repo.run("gtd-loop", "-h").stdout.split())
+    repo.env |= {"GTD_TESTCOMMAND": TEST_COMMAND, "GTD_LOOP_AGENT_CMD": AGENT_CMD}
+    start, read, go_on = re.findall(r"`(gtd[^`]*)`", section)
+    assert json.loads(repo.bash(start).stdout)["outcome"] == "gate"
+    tip = json.loads(repo.bash(read).stdout)["tip"]
+    assert json.loads(repo.bash(f"{go_on} --approve {tip}").stdout)["outcome"] == "complete"
 
 
 def test_the_driver_takes_a_sketch_to_one_commit(repo, home, driver):
