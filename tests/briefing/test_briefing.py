@@ -62,7 +62,7 @@ def test_the_config_that_it_suggests_is_one_that_the_loop_takes(repo, briefing):
 
 def test_a_go_between_gets_to_the_squash_with_the_commands_that_it_is_given(repo, briefing):
     section = briefing.partition("## Be their go-between")[2]
-    options = set(re.findall(r"--[a-z-]+", section)) - {"--json"}
+    options = set(re.findall(r"--[a-z][a-z-]*", section)) - {"--json"}
     assert {"--answer", "--note", "--accept", "--approve"} <= options <= set(repo.run("gtd-loop", "-h").stdout.split())
     repo.env |= {"GTD_TESTCOMMAND": TEST_COMMAND, "GTD_LOOP_AGENT_CMD": AGENT_CMD}
     start, read, go_on = re.findall(r"`(gtd[^`]*)`", section)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import gtd
 from gtd_drivers.loop import gates
 from gtd_drivers.loop.consent import Consent
+from gtd_drivers.loop.mailbox import Mailbox
 from gtd_drivers.loop.questions import parse_answers
 from gtd_drivers.loop.sketch import Start
 from gtd_drivers.system.lock import is_held
@@ -44,7 +45,8 @@ class Actions(NamedTuple):
         """Act, and return whether another run is at work here, which takes it from there."""
         if not (self.say_something or self.accept):
             return False
-        taken_over = is_held(gtd.Engine(one_shot=True).git_dir)
+        git_dir = gtd.Engine(one_shot=True).git_dir
+        taken_over = is_held(git_dir) or Mailbox(git_dir).has_listener()
         if self.approve is not None:
             gate = await _gate("approve")
             gate.require(tip=self.approve)

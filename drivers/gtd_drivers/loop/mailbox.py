@@ -1,5 +1,6 @@
 """What an action at a gate has to tell a run in another process, and no steering file can say."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -34,11 +35,20 @@ class Mailbox:
     @contextmanager
     def listening(self) -> Iterator[None]:
         """Have `woken` see every `wake` from now on."""
-        self._waiting.touch()
+        write_atomically(self._waiting, str(os.getpid()))
         try:
             yield
         finally:
             self.wake()
+
+    def has_listener(self) -> bool:
+        """Return whether a living process is `listening`."""
+        import psutil
+
+        try:
+            return psutil.pid_exists(int(self._waiting.read_text()))
+        except FileNotFoundError:
+            return False
 
     async def woken(self) -> None:
         """Return once someone has called `wake`."""
