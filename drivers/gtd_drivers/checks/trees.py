@@ -85,7 +85,7 @@ def differences(git: Git, old: str, new: str, steering: Sequence[str] = ()) -> C
     """Return what differs, steering files aside."""
     if old == new:
         return {}
-    fields = git.names("diff-tree", "-rz", "--no-renames", "--ignore-submodules=none", old, new, "--")
+    fields = git.names("diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", old, new, "--")
     found = {}
     for entry, path in zip(fields[::2], fields[1::2], strict=True):
         old_mode, new_mode, old_id, new_id, _ = entry[1:].split()
