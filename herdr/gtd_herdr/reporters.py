@@ -35,7 +35,7 @@ class PaneReporter(ABC):
 
     def __call__(self, event: events.Event) -> None:
         self._progress(event)
-        status = self._ending(event) if isinstance(event, events.Outcome) else self._working()
+        status = self._status_after(event)
         if status != self._status:
             # Only the newest is worth sending, but a pane must learn that a run began, however short it is.
             if self._sending and self._status and self._status.state == status.state:
@@ -51,8 +51,12 @@ class PaneReporter(ABC):
     def commands(self, status: PaneStatus) -> Iterator[list[str]]:
         """Yield the command lines that show a status."""
 
-    def _working(self) -> PaneStatus:
-        return PaneStatus("working", _one_line(self._progress.summary))
+    def _status_after(self, event: events.Event) -> PaneStatus:
+        if isinstance(event, events.Outcome):
+            return self._ending(event)
+        return PaneStatus(
+            "blocked" if isinstance(event, events.Waiting) else "working", _one_line(self._progress.summary)
+        )
 
     def _ending(self, outcome: Outcome) -> PaneStatus:
         # A finished process waits for a person too, at the first state, so only a pause before other work is idle.

@@ -57,6 +57,11 @@ def test_first_option_answers_the_rest_but_not_over_a_person(repo):
     assert ticked(repo) == ["Blue", "3.11"]
 
 
+def test_a_question_that_is_asked_twice_is_answered_twice(repo):
+    drive(tiny(repo), {ASK: QUESTIONS.replace("version", "`colour`")}, answers=Answers({"Which colour?": "Green"}))
+    assert ticked(repo) == ["Green", "Green"]
+
+
 def test_first_option_does_not_pick_the_empty_slot(repo):
     run = drive(tiny(repo), {ASK: QUESTIONS.replace("- [ ] 3.11\n", "")}, answers=Answers(strategy="first_option"))
     assert run.outcome.state == "ask"

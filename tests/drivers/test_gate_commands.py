@@ -49,6 +49,13 @@ def test_approve_needs_the_tip_that_was_shown(repo):
     assert (loop(repo, "--approve", tip[:7]).returncode, repo.subjects()) == (0, [MESSAGE, "initial"])
 
 
+@pytest.mark.parametrize("path", ["built/quick.txt", "notes.txt"])
+def test_approve_is_refused_once_the_tree_is_not_the_tips(repo, path):
+    reviewed(repo).write({path: "Changed since.\n"})
+    done = loop(repo, "--approve", repo.engine.gate().tip)
+    assert (done.returncode, path in done.stderr, len(repo.engine.gate().changes)) == (1, True, 1)
+
+
 def test_a_note_answers_no_gate_even_one_that_was_shown(repo):
     loop(tiny(repo))
     assert (loop(repo, "--note", "Be brief.").returncode, repo.state) == (0, "gate")

@@ -60,6 +60,14 @@ def test_a_pane_is_blocked_when_the_next_move_is_a_persons(repo, calls, outcome,
     assert states(calls) == ["working", state]
 
 
+def test_a_pane_is_blocked_while_a_run_waits(repo, calls):
+    reporter = gtd_herdr.Herdr("7", repo.env)
+    reporter(events.Waiting("gate", "Have a look.", "trunk", repo.head, None))
+    reporter(events.BeatStart("capture", "gate", None, None, None, 0))
+    reporter.flush()
+    assert states(calls) == ["blocked", "working"]
+
+
 def test_a_signal_leaves_the_pane_blocked(repo, home, calls):
     driver = spawn(tiny(repo), command=["gtdh"], agent=f"echo $$ >{home}/pid; exec sleep 600")
     written_pid(home / "pid")

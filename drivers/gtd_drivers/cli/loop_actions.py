@@ -53,7 +53,8 @@ class Actions(NamedTuple):
             await gate.approve()
         elif self.answers:
             gate = await _gate("answer")
-            answers = parse_answers(gate.questions, self.answers) if gate.questions else dict.fromkeys(self.answers, "")
+            gate.require_kind("questions")
+            answers = parse_answers(gate.questions, self.answers)
             # The notes go first: the answers wake a run that waits.
             await self._leave_notes()
             await gate.answer(answers)

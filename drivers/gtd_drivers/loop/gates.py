@@ -3,13 +3,14 @@
 import os
 from collections.abc import Awaitable, Callable, Iterable, Mapping
 from pathlib import Path
+from typing import Literal
 
 import anyio
 
 import gtd
 from gtd_drivers.loop.mailbox import Mailbox
 from gtd_drivers.loop.person import require_person
-from gtd_drivers.loop.questions import find_question
+from gtd_drivers.loop.questions import find_questions
 from gtd_drivers.system.environment import GIT_LOCATIONS
 from gtd_drivers.system.files import write_atomically
 from gtd_drivers.system.git import Git
@@ -30,7 +31,7 @@ class Gate:
     """
 
     value: gtd.Gate
-    kind: str
+    kind: Literal["questions", "review", "choice"]
     tip: str
     state: str
     label: str | None
@@ -64,6 +65,11 @@ class Gate:
         if stamp not in (None, self.stamp):
             raise _stale("the files have changed since this gate was shown")
 
+    def require_kind(self, kind: str) -> None:
+        """Refuse an action that belongs to another kind of gate, saying what can be done at this one."""
+        if kind != self.kind:
+            raise gtd.UsageError(f"this gate {_ASKS[self.kind]}", _WAYS[self.kind])
+
     async def diff(self, *, whole: bool = False) -> str:
         """Return the patch that is new to the person, or with `whole` all the work so far, without steering files."""
 
@@ -83,10 +89,14 @@ class Gate:
 
         def fill_in(text: str) -> str:
             for title, words in answers.items():
-                text = qa.answer(text, find_question(self.questions, title).title, words, keep_lines=True)
+                for question in find_questions(self.questions, title):
+                    text = qa.answer(text, question.title, words, keep_lines=True)
             return text
 
-        await self._act(lambda engine: self._edit(self.file, fill_in), only_at="questions", hand_in=bool(answers))
+        self.require_kind("questions")
+        if answers:
+            await self._rewrite(self.file, fill_in)
+            await self.hand_in()
 
     async def note(
         self,
@@ -103,16 +113,12 @@ class Gate:
         _require_words(text, "note")
         if line is not None and not (path and 0 < line <= (last_line or line)):
             raise gtd.UsageError("a comment on lines needs a path, and line numbers that count up from 1")
-
-        def leave(engine: gtd.Engine) -> bool:
-            if self.review:
-                self._edit(self.file, lambda guide: review.comment(guide, text, path, line, last_line))
-                return True
+        if self.review:
+            await self._rewrite(self.file, lambda guide: review.comment(guide, text, path, line, last_line))
+        else:
             place = ":".join(str(part) for part in (path, line) if part)
-            _post_note(engine, f"{place}: {text}" if place else text)
-            return self.takes_reply
-
-        if await self._act(leave) and not draft:
+            await self._act(lambda engine: _post_note(engine, f"{place}: {text}" if place else text))
+        if (self.review or self.takes_reply) and not draft:
             await self.hand_in()
 
     async def approve(self) -> None:
@@ -120,15 +126,17 @@ class Gate:
         from gtd.steering import review
 
         def sign(engine: gtd.Engine) -> None:
-            if (now := engine.gate()) and now.review and now.review.commented:
+            if self.review and self.review.commented:
                 raise gtd.Refusal(
                     "unfinished-review",
-                    "this review has a comment or an edit, so it would not be a sign-off",
+                    f"this review has a comment or an edit, so it would not be a sign-off{gtd.rows(self.changes)}",
                     "Take that out to approve, or run again to send the work back with it.",
                 )
             self._edit(self.file, review.tick)
 
-        await self._act(sign, only_at="review", hand_in=True)
+        self.require_kind("review")
+        await self._act(sign)
+        await self.hand_in()
 
     async def accept(self) -> None:
         """Go on with nothing changed, where that is one of the choices."""
@@ -141,59 +149,52 @@ class Gate:
                 raise status.refusal or gtd.UsageError("changing nothing is no answer here", _WAYS[self.kind])
             Mailbox(engine.git_dir).accept(self.tip)
 
-        await self._act(consent, hand_in=True)
+        await self._act(consent)
+        await self.hand_in()
 
     async def reword(self, message: str) -> None:
         """Replace the commit message of the work under review."""
         _require_words(message, "commit message")
-        file = self.review and self.review.message_file
-        await self._act(lambda engine: self._edit(file, lambda _: f"{message.strip()}\n"), only_at="review")
+        self.require_kind("review")
+        await self._rewrite(self.review and self.review.message_file, lambda _: f"{message.strip()}\n")
 
     async def mark_read(self, paths: Iterable[str], read: bool = True) -> None:
         """Tick the boxes of these files in the review's guide, or clear them."""
         from gtd.steering import review
 
-        chosen = list(paths)
-        await self._act(
-            lambda engine: self._edit(self.file, lambda guide: review.tick(guide, chosen, ticked=read)),
-            only_at="review",
-        )
+        self.require_kind("review")
+        chosen = [paths] if isinstance(paths, str) else paths
+        await self._rewrite(self.file, lambda guide: review.tick(guide, chosen, ticked=read))
 
     async def hand_in(self) -> None:
         """Have a run go on with the files as they are now, whoever has edited them."""
-
-        def wake() -> None:
-            engine = gtd.Engine(self.worktree, self._env)
-            require_person(engine.common_dir, self._env)
-            Mailbox(engine.git_dir).wake()
-
-        await anyio.to_thread.run_sync(wake)
+        engine = await anyio.to_thread.run_sync(self._engine_for_person)
+        Mailbox(engine.git_dir).wake()
         self.acted = True
 
-    async def _act(
-        self, action: Callable[[gtd.Engine], object], *, only_at: str | None = None, hand_in: bool = False
-    ) -> object:
-        if only_at not in (None, self.kind):
-            raise gtd.UsageError(f"this gate {_ASKS[self.kind]}", _WAYS[self.kind])
-
-        def act() -> object:
+    async def _act(self, action: Callable[[gtd.Engine], None]) -> None:
+        def act() -> None:
             import filelock
 
-            engine = gtd.Engine(self.worktree, self._env)
-            require_person(engine.common_dir, self._env)
+            engine = self._engine_for_person()
             # Of two who saw the same gate and act at once, the second must be refused.
             with filelock.FileLock(engine.git_dir / "gtd-gate.lock"):
                 if not (now := engine.gate()) or now.tip != self.tip:
                     raise _stale("the process has moved on since this gate was shown")
                 self.require(stamp=now.stamp)
-                result = action(engine)
+                self._show(now)
+                action(engine)
                 self._show(engine.gate() or now)
-            if hand_in:
-                Mailbox(engine.git_dir).wake()
-                self.acted = True
-            return result
 
-        return await anyio.to_thread.run_sync(act)
+        await anyio.to_thread.run_sync(act)
+
+    async def _rewrite(self, name: str | None, change: Callable[[str], str]) -> None:
+        await self._act(lambda engine: self._edit(name, change))
+
+    def _engine_for_person(self) -> gtd.Engine:
+        engine = gtd.Engine(self.worktree, self._env)
+        require_person(engine.common_dir, self._env)
+        return engine
 
     def _edit(self, name: str | None, change: Callable[[str], str]) -> None:
         if not name:

@@ -13,12 +13,13 @@ def gist(title: str) -> str:
     return " ".join(words).rstrip("?.: ")
 
 
-def find_question(questions: Sequence[gtd.Question], title: str) -> gtd.Question:
-    """Return the question with this title, or else one with the same gist."""
-    alike = [question for question in questions if gist(question.title) == gist(title)]
-    if not alike:
-        raise _unknown(questions, title)
-    return min(alike, key=lambda question: question.title != title)
+def find_questions(questions: Sequence[gtd.Question], title: str) -> list[gtd.Question]:
+    """Return the questions with this title, or else those with the same gist."""
+    exact = [question for question in questions if question.title == title]
+    if found := exact or [question for question in questions if gist(question.title) == gist(title)]:
+        return found
+    titles = gtd.rows([question.title for question in questions])
+    raise gtd.UsageError(f"there is no open question {title!r}", f"The questions are:{titles}" if titles else None)
 
 
 def parse_answers(questions: Sequence[gtd.Question], assignments: Sequence[str]) -> dict[str, str]:
@@ -30,13 +31,8 @@ def parse_answers(questions: Sequence[gtd.Question], assignments: Sequence[str])
         if not cuts:
             raise gtd.UsageError(f"an answer is given as TITLE=TEXT, not as {assignment!r}")
         cut = max((at for at in cuts if gist(assignment[:at]) in gists), default=cuts[0])
-        title = find_question(questions, assignment[:cut]).title
+        title = find_questions(questions, assignment[:cut])[0].title
         if title in answers:
             raise gtd.UsageError(f"{title!r} is answered twice")
         answers[title] = assignment[cut + 1 :]
     return answers
-
-
-def _unknown(questions: Sequence[gtd.Question], title: str) -> gtd.UsageError:
-    titles = gtd.rows([question.title for question in questions])
-    return gtd.UsageError(f"there is no open question {title!r}", f"The questions are:{titles}" if titles else None)
