@@ -23,7 +23,14 @@ workflow:
     approvePlan: "false"
     evidenceSeconds: "600"
     testFiles: >-
-      **/tests/** **/test/** **/__tests__/** **/test_*.py **/*_test.* **/*.test.* **/*.spec.*
+      **/test/** **/tests/** **/Tests/** **/*.Tests/** **/*.Test/** **/__tests__/** **/__mocks__/** **/__snapshots__/**
+      **/__fixtures__/** **/testdata/** **/src/*Test/** spec/** testing/** e2e/** fixtures/** **/spec/fixtures/**
+      **/spec/support/** **/test_*.py **/tests.py **/test.py **/conftest.py **/*_test.* **/*_tests.* **/*_spec.rb
+      **/*.test.* **/*.spec.* **/test.js **/test.mjs **/test.ts **/tests.rs **/*.snap **/*.bats **/spec_helper.rb
+      **/rails_helper.rb **/pytest.ini **/.pytest.ini **/pytest.toml **/tox.ini **/noxfile.py **/.coveragerc
+      **/jest.config.* **/jest.setup.* **/vitest.config.* **/vitest.setup.* **/vitest.workspace.* **/vite.config.*
+      **/.mocharc* **/.rspec **/phpunit.xml* **/nextest.toml **/*.runsettings **/Makefile **/makefile **/GNUmakefile
+      **/Rakefile **/justfile **/run*tests* **/test.sh scripts/test
 
   stateDir: <%= it.vars.stateDir %>
 
@@ -48,18 +55,26 @@ workflow:
     files: <%= it.vars.testFiles %>
 
   partials:
-    rules: ./partials/rules.md
     asking: ./partials/asking.md
-    wording: ./partials/wording.md
-    # The messages of idle and of the review, which are polled most, spell this out: a loop needs Jinja.
+    blocked: ./partials/blocked.md
     choices: ./partials/choices.md
-    prelude: ./partials/prelude.sh
-    suite: ./partials/suite.sh
-    utf8: ./partials/utf8.sh
-    revert: ./partials/revert.sh
-    sweep: ./partials/sweep.sh
+    context: ./partials/context.md
+    conventions: ./partials/conventions.md
+    evidence: ./partials/evidence.md
+    guide: ./partials/guide.md
+    package: ./partials/package.md
+    planning: ./partials/planning.md
+    replying: ./partials/replying.md
+    rules: ./partials/rules.md
+    wording: ./partials/wording.md
     comment: ./partials/comment.sh
-    leftovers: ./partials/leftovers.sh
+    listing: ./partials/listing.sh
+    prelude: ./partials/prelude.sh
+    retest: ./partials/retest.sh
+    revert: ./partials/revert.sh
+    runner: ./partials/runner.sh
+    suite: ./partials/suite.sh
+    sweep: ./partials/sweep.sh
 
   entry:
     default: unified
@@ -133,6 +148,10 @@ workflow:
         done:
           label: Done
           commit: ./messages/commit.md
+          # What has changed since the sign-off was read goes through the tests and back to the person.
+          instead:
+            it.hasUnheardNote: build.review.health.check
+            it.hasRun and not it.tested: build.review.health.check
         fix-precheck:
           actor: check
           label: Looking for failing tests
@@ -190,7 +209,7 @@ workflow:
           prompt: ./prompts/triage.md
           file: <%= it.vars.requirementsFile %>
           mode: qa
-          requireProgress: true
+          requireProgress: if not it.changed(it.vars.architectureFile)
           on:
             "* **": gate.check
         gate:
@@ -208,17 +227,44 @@ workflow:
           prompt: ./prompts/architecture.md
           file: <%= it.vars.architectureFile %>
           mode: qa
+          instead:
+            it.justWrote("design.triage", it.vars.architectureFile) and not it.exists(it.vars.requirementsFile): gate.check
           on:
             "* **": gate.check
         gate:
           machine: questionGate
           with: { document: "<%= it.vars.architectureFile %>", answered: author, settled: decompose }
+        await-approval:
+          actor: human
+          label: Waiting for your approval of the plan
+          message: ./messages/await-approval.md
+          file: <%= it.vars.architectureFile %>
+          on:
+            "C":
+              to: decompose
+              action: Approve
+              describe: Change nothing.
+            "* **":
+              to: author
+              action: Revise
+              describe: Write your remarks into the plan.
         decompose:
           actor: agent
           label: Writing the packages
           prompt: ./prompts/decompose.md
+          instead:
+            it.actor != "human" and it.vars.approvePlan | lower not in ["", "false", "no", "off", "0"]: await-approval
+            it.packagesIn(it.vars.architectureFile): splitting
           on:
             "* <%= it.vars.packagesDir %>/**": $planned
+        splitting:
+          actor: check
+          label: Splitting the plan into packages
+          script: ./scripts/splitting.sh
+          file: <%= it.vars.architectureFile %>
+          on:
+            "* <%= it.vars.packagesDir %>/**": $planned
+            "C": $planned
 
     questionGate:
       params: [document, answered, settled]
@@ -258,6 +304,8 @@ workflow:
           on:
             "D <%= it.vars.nextFile %>": $built
             "* <%= it.vars.nextFile %>": item.building
+            # Left by a landing that had completed the guide when it was cut short.
+            "M <%= it.vars.reviewFile %>": $built
             "C": $built
         item:
           machine: packageItem
@@ -273,9 +321,14 @@ workflow:
           label: Building the package
           prompt: ./prompts/building.md
           on:
+            "A <%= it.vars.blockedFile %>": help
+            "M <%= it.vars.blockedFile %>": help
             "A <%= it.vars.satisfiedFile %>": health.check
             "M <%= it.vars.satisfiedFile %>": health.check
             "* **": health.check
+        help:
+          machine: helpGate
+          with: { back: building }
         health:
           machine: healthGate
           with: { red: fix-suite, green: spec.review }
@@ -285,16 +338,16 @@ workflow:
           prompt: ./prompts/fix.md
           file: <%= it.vars.feedbackFile %>
           retry: { max: 3, per: machine, otherwise: health.escalate }
+          fix: true
+          keepTests: true
           on:
-            "D tests/**": health.tests-removed
-            "D test/**": health.tests-removed
-            "D **/__tests__/**": health.tests-removed
-            "D **/test_*.py": health.tests-removed
-            "D **/*_test.*": health.tests-removed
-            "D **/*.test.*": health.tests-removed
-            "D **/*.spec.*": health.tests-removed
+            "A <%= it.vars.blockedFile %>": fix-help
+            "M <%= it.vars.blockedFile %>": fix-help
             "* **": health.check
             "C": health.check
+        fix-help:
+          machine: helpGate
+          with: { back: fix-suite }
         spec:
           machine: specReview
           with: { rejected: fix-spec, approved: closing }
@@ -304,8 +357,15 @@ workflow:
           prompt: ./prompts/fix-spec.md
           file: <%= it.vars.specFeedbackFile %>
           retry: { max: 3, per: machine, otherwise: spec-disputed }
+          fix: true
+          keepTests: true
           on:
+            "A <%= it.vars.blockedFile %>": fix-spec-help
+            "M <%= it.vars.blockedFile %>": fix-spec-help
             "* **": health.check
+        fix-spec-help:
+          machine: helpGate
+          with: { back: fix-spec }
         spec-disputed:
           actor: human
           label: The package still falls short
@@ -336,6 +396,8 @@ workflow:
           actor: check
           label: Running the tests
           script: ./scripts/health-check.sh
+          instead:
+            it.removedTests: tests-removed
           on:
             "A <%= it.vars.feedbackFile %>": $red
             "M <%= it.vars.feedbackFile %>": $red
@@ -370,6 +432,26 @@ workflow:
               action: Accept the deletion
               describe: Change nothing.
 
+    helpGate:
+      params: [back]
+      entry: blocked
+      states:
+        blocked:
+          actor: human
+          label: The agent needs your help
+          message: ./messages/help.md
+          file: <%= it.vars.blockedFile %>
+          helpGate: true
+          on:
+            "* **":
+              to: $back
+              action: Reply
+              describe: Write your reply in that file, leave a note, or mend the cause yourself.
+            "C":
+              to: $back
+              action: Go on
+              describe: Change nothing, if you have dealt with it outside the repository.
+
     specReview:
       params: [rejected, approved]
       model: <%= it.vars.plannerModel %>
@@ -384,6 +466,8 @@ workflow:
             "A <%= it.vars.specFeedbackFile %>": $rejected
             "M <%= it.vars.specFeedbackFile %>": $rejected
             "D <%= it.vars.specFeedbackFile %>": $approved
+            "* <%= it.vars.reviewFile %>": $approved
+            "* <%= it.vars.commitMsgFile %>": $approved
             "C": $approved
 
     buildTail:
@@ -392,6 +476,9 @@ workflow:
       entry: fix
       states:
         fix: *fix
+        fix-help:
+          machine: helpGate
+          with: { back: fix }
         health:
           machine: healthGate
           with: { red: fix, green: review.reviewing }
@@ -403,6 +490,9 @@ workflow:
           label: Writing the commit message
           prompt: ./prompts/squashing.md
           file: <%= it.vars.commitMsgFile %>
+          ignoresNotes: true
+          instead:
+            it.written(it.vars.commitMsgFile): $done
           on:
             "A <%= it.vars.commitMsgFile %>": $done
             "M <%= it.vars.commitMsgFile %>": $done
@@ -419,6 +509,9 @@ workflow:
           file: <%= it.vars.reviewFile %>
           mode: review
           forbidCodeChange: true
+          ignoresNotes: true
+          instead:
+            it.justWrote("packages.item.spec.review", it.vars.reviewFile): await-review
           on:
             "A <%= it.vars.reviewFile %>": await-review
             "M <%= it.vars.reviewFile %>": await-review
@@ -429,6 +522,7 @@ workflow:
           file: <%= it.vars.reviewFile %>
           mode: review
           reviewWindow: true
+          completeGuide: true
           on:
             "* **":
               to: deciding
@@ -444,19 +538,41 @@ workflow:
           on:
             "A <%= it.vars.reviewRawFile %>": collecting
             "M <%= it.vars.reviewRawFile %>": collecting
+            "A <%= it.vars.feedbackFile %>": fix
+            "M <%= it.vars.feedbackFile %>": fix
             "D <%= it.vars.reviewFile %>": $approved
         collecting:
           actor: agent
-          label: Collecting your comments
+          label: Working on your comments
           prompt: ./prompts/collecting.md
           file: <%= it.vars.requirementsFile %>
           mode: qa
-          forbidCodeChange: true
-          requireFollowUp: true
+          forbidCodeChange: if it.changed(it.vars.requirementsFile)
+          keepTests: true
           on:
             "A <%= it.vars.requirementsFile %>": $replan
             "M <%= it.vars.requirementsFile %>": $replan
-            "D <%= it.vars.reviewRawFile %>": $approved
+            "A <%= it.vars.blockedFile %>": help
+            "M <%= it.vars.blockedFile %>": help
+            "* **": health.check
+            "C": health.check
+        help:
+          machine: helpGate
+          with: { back: collecting }
+        health:
+          machine: healthGate
+          with: { red: fix, green: listing }
+        fix: *fix
+        fix-help:
+          machine: helpGate
+          with: { back: fix }
+        listing:
+          actor: check
+          label: Preparing your review
+          script: ./scripts/listing.sh
+          on:
+            "A <%= it.vars.reviewFile %>": await-review
+            "M <%= it.vars.reviewFile %>": await-review
 
     quickLane:
       params: [done]
@@ -470,12 +586,37 @@ workflow:
           file: <%= it.vars.commitMsgFile %>
           entry: true
           on:
+            "A <%= it.vars.blockedFile %>": help
+            "M <%= it.vars.blockedFile %>": help
             "* **": health.check
             "C": health.check
+        help:
+          machine: helpGate
+          with: { back: building }
         health:
           machine: healthGate
           with: { red: fix, green: listing }
-        fix: *fix
+        fix:
+          <<: *fix
+          instead:
+            it.redAtStart: red-at-start
+        fix-help:
+          machine: helpGate
+          with: { back: fix }
+        red-at-start:
+          actor: human
+          label: The tests failed before the change too
+          message: ./messages/red-at-start.md
+          file: <%= it.vars.feedbackFile %>
+          on:
+            "* **":
+              to: health.check
+              action: Repair
+              describe: Mend the cause, or set `vars.testCommand` in `.gtdrc`.
+            "C":
+              to: fix
+              action: Have the agent fix it
+              describe: Change nothing.
         listing:
           actor: check
           label: Preparing your review
@@ -491,6 +632,7 @@ workflow:
           prompt: ./prompts/squashing.md
           file: <%= it.vars.commitMsgFile %>
           forbidCodeChange: true
+          ignoresNotes: true
           retry: { max: 3, per: machine, otherwise: unworded }
           on:
             "A <%= it.vars.commitMsgFile %>": listing
@@ -515,6 +657,8 @@ workflow:
           on:
             "A <%= it.vars.reviewRawFile %>": building
             "M <%= it.vars.reviewRawFile %>": building
+            "A <%= it.vars.feedbackFile %>": fix
+            "M <%= it.vars.feedbackFile %>": fix
             # So narrow that no edit made since the review can enter the squash.
             "M <%= it.vars.commitMsgFile %>": $done
             "D <%= it.vars.reviewFile %>": health.check

@@ -61,7 +61,7 @@ def _names(rest: Rest, state: State) -> dict[str, Callable[[], object]]:
         "exists": lambda: partial(_exists, rest),
         "openQuestions": lambda: partial(_open_questions, rest),
         "showCommands": lambda: True,
-        "steering": lambda: chart.steering,
+        "steering": lambda: chart.roles,
         "pendingCode": lambda: rest.code(rest.changes, None),
         "changed": lambda: lambda path: rest.writes(posixpath.normpath(path)),
         "written": lambda: partial(_written, rest),

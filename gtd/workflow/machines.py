@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from gtd.workflow import shapes
 from gtd.workflow.checker import Checker, Scope
+from gtd.workflow.content import BUILTIN
 from gtd.workflow.document import Node
 from gtd.workflow.findings import quoted, suggestion
 
@@ -60,8 +61,8 @@ class _Size(NamedTuple):
 def expand(declared: Mapping[str, Node], root: Node, checker: Checker) -> Instance | None:
     """Return the instance of the root machine, or None if the references do not make a tree."""
     machines = {name: _machine(name, node, checker) for name, node in declared.items()}
-    survey = _Sizer(machines, checker)
-    size = survey.measure(root, ())
+    sizer = _Sizer(machines, checker)
+    size = sizer.measure(root, ())
     if size is None:
         return None
     if size.states > MAX_STATES:
@@ -69,7 +70,7 @@ def expand(declared: Mapping[str, Node], root: Node, checker: Checker) -> Instan
     if size.instances > MAX_INSTANCES:
         checker.findings.stop(root, f"the machines expand to more than the limit of {MAX_INSTANCES:,} instances")
     for name, machine in machines.items():
-        if name not in survey.sizes:
+        if name not in sizer.sizes and machine.node.file is not BUILTIN:
             checker.findings.add(machine.node, f"machine {quoted(name)} is never referenced")
     return _instantiate(machines, root.text, Scope("", {}, None))
 

@@ -84,6 +84,12 @@ class State(NamedTuple):
     """What a `run` state runs."""
 
     @property
+    def targets(self) -> list[str]:
+        """The states that its edges, its shortcuts and its cap lead to."""
+        redirects = [shortcut.target for shortcut in self.instead] + ([self.retry.otherwise] if self.retry else [])
+        return [edge.target for edge in self.edges] + redirects
+
+    @property
     def is_review(self) -> bool:
         """Whether a person signs off here by ticking boxes."""
         return "reviewWindow" in self.flags and self.mode == "review"

@@ -1,10 +1,11 @@
 """A tree of machine instances, flattened to states whose targets are qualified names."""
 
 from collections.abc import Collection, Mapping
+from itertools import chain
 from typing import NamedTuple, get_args
 
 from gtd.errors import ConfigError
-from gtd.workflow import shapes
+from gtd.workflow import graph, shapes
 from gtd.workflow.checker import Checker
 from gtd.workflow.content import BUILTIN, run_script
 from gtd.workflow.document import Node
@@ -47,24 +48,24 @@ class _Flattener:
         self._states: dict[str, State] = {}
         self._nodes: dict[str, Node] = {}
         self._groups: list[Group] = []
+        self._missing: dict[str, list[tuple[Node, str]]] = {}
+        """The undefined targets of each state, as findings."""
         self._edge_count = 0
         self._graph_is_whole = True
 
     def flatten(self) -> Flat:
         self._add(self._root)
         initial = self._root.start or ""
-        if initial in self._states:
-            if self._states[initial].kind == "commit":
-                self._findings.add(self._nodes[initial], f'state "{initial}": the initial state cannot be a commit')
-            if self._graph_is_whole:
-                self._report_unreachable(initial)
+        if initial in self._states and self._states[initial].kind == "commit":
+            self._findings.add(self._nodes[initial], f'state "{initial}": the initial state cannot be a commit')
+        self._report_graph(initial)
         return Flat(initial, self._states, tuple(self._groups))
 
     def _add(self, instance: Instance) -> None:
         machine, scope = instance.machine, instance.scope
         where = f"machine {quoted(machine.name)}"
         if machine.entry and machine.entry.text not in instance.children:
-            self._target(machine.entry, instance, f'{where}: "entry"')
+            self._target(machine.entry, instance, where, "entry")
         model = None
         if machine.model:
             bound = self._checker.fields(MODEL, machine.node.holding({"model": machine.model}), where, scope)
@@ -118,9 +119,7 @@ class _Flattener:
 
     def _running(self, state: State, fields: Mapping[str, Node], instance: Instance, where: str) -> State:
         """Return the script state that `run`, `pass` and `fail` stand for."""
-        green, red = (
-            self._target(fields[key], instance, f'{where}: "{key}"') if key in fields else "" for key in VERDICTS
-        )
+        green, red = (self._target(fields[key], instance, where, key) if key in fields else "" for key in VERDICTS)
         file = state.file or self._feedback
         return state._replace(
             kind="script",
@@ -132,9 +131,11 @@ class _Flattener:
         )
 
     def _shortcuts(self, instead: Node, instance: Instance, where: str) -> tuple[Shortcut, ...]:
+        # A bundled shortcut lapses with the state that it leads to.
         return tuple(
-            Shortcut(condition, self._target(node, instance, f'{where}: "instead"'))
+            Shortcut(condition, self._target(node, instance, where, "instead"))
             for condition, node in instead.fields.items()
+            if node.file is not BUILTIN or self._written_in(node, instance).resolve(node.text)
         )
 
     def _report_kind(self, node: Node, fields: Mapping[str, Node], kinds: list[Kind], where: str) -> None:
@@ -177,41 +178,46 @@ class _Flattener:
                 self._findings.add(node, f"{where}: {error.message}")
             fields = node.fields
             if "to" in fields:
-                target = self._target(fields["to"], instance, f'{where}: "on"')
+                target = self._target(fields["to"], instance, where, "on")
                 edges.append(Edge(pattern, target, _text(fields, "describe"), _text(fields, "action")))
         return tuple(edges)
 
     def _retry(self, fields: Mapping[str, Node], instance: Instance, where: str) -> RetryCap | None:
         if "otherwise" not in fields:
             return None
-        otherwise = self._target(fields["otherwise"], instance, f'{where}: "retry.otherwise"')
+        otherwise = self._target(fields["otherwise"], instance, where, "retry.otherwise")
         per_machine = _text(fields, "per") == "machine"
         return RetryCap(int(_text(fields, "max") or 0), otherwise, "machine" if per_machine else "process")
 
-    def _target(self, node: Node, instance: Instance, where: str) -> str:
-        if node in self._checker.scopes:
-            instance = self._instances[self._checker.scopes[node]]
-        target = instance.resolve(node.text.strip())
-        if target is None:
-            self._graph_is_whole = False
+    def _target(self, node: Node, instance: Instance, where: str, key: str) -> str:
+        instance = self._written_in(node, instance)
+        if (target := instance.resolve(node.text.strip())) is None:
             near = suggestion(node.text, instance.machine.members)
-            self._findings.add(node, f"{where} target {quoted(node.text)} is not a defined state{near}")
+            finding = f'{where}: "{key}" target {quoted(node.text)} is not a defined state{near}'
+            self._missing.setdefault(where, []).append((node, finding))
         return target or ""
 
-    def _report_unreachable(self, initial: str) -> None:
-        reached = {initial, *(name for name, state in self._states.items() if "entry" in state.flags)}
-        frontier = list(reached)
-        while frontier:
-            state = self._states[frontier.pop()]
-            targets = {edge.target for edge in state.edges} | ({state.retry.otherwise} if state.retry else set())
-            targets.update(shortcut.target for shortcut in state.instead)
-            frontier += targets - reached
-            reached |= targets
-        for name, node in self._nodes.items():
-            # An override may cut a bundled state off, and need not know of every one.
-            if name not in reached and all(field.file is not BUILTIN for field in node.fields.values()):
-                hint = 'lead an edge to it, or give it "entry: true"'
-                self._findings.add(node, f'state "{name}" is unreachable from the initial state "{initial}": {hint}')
+    def _written_in(self, node: Node, instance: Instance) -> Instance:
+        return self._instances[self._checker.scopes[node]] if node in self._checker.scopes else instance
+
+    def _report_graph(self, initial: str) -> None:
+        entries = [initial, *(name for name, state in self._states.items() if "entry" in state.flags)]
+        reached = graph.reachable({name: state.targets for name, state in self._states.items()}, entries)
+        stray = [name for name in self._states if name not in reached]
+        # An override may cut bundled states off, and need not know of every one, or of where they lead.
+        bundled = {name for name in stray if any(field.file is BUILTIN for field in self._nodes[name].fields.values())}
+        for name in bundled:
+            if all(node.file is BUILTIN for node, _ in self._missing.get(f'state "{name}"', ())):
+                self._missing.pop(f'state "{name}"', None)
+                state = self._states[name]
+                self._states[name] = state._replace(edges=(), retry=None) if "" in state.targets else state
+        for node, finding in chain.from_iterable(self._missing.values()):
+            self._findings.add(node, finding)
+        if self._graph_is_whole and not self._missing and initial in self._states:
+            hint = 'lead an edge to it, or give it "entry: true"'
+            for name in (name for name in stray if name not in bundled):
+                finding = f'state "{name}" is unreachable from the initial state "{initial}": {hint}'
+                self._findings.add(self._nodes[name], finding)
 
 
 def _text(fields: Mapping[str, Node], key: str) -> str | None:

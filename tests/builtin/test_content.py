@@ -4,9 +4,14 @@ import subprocess
 
 import pytest
 
+from gtd.core.tested import RemovedTest
+from gtd.core.values import Finding, Package
+from gtd.steering.plan import PackageFile
 from gtd.workflow.templates import render
 from tests.support.player import QUESTION
 from tests.support.repo import require
+
+ODD = "it's $(odd)"
 
 
 @pytest.fixture
@@ -18,17 +23,28 @@ def rendered(chart, state, flag):
     """Render a state with every condition that it may ask about true, or false."""
     it = {
         "vars": {name: f"it's $({name})" for name in chart.vars},
+        "steering": {role: f"it's $({role})" for role in chart.roles},
         "state": state.name,
         "stateDir": "my state",
         "file": "the file",
         "edges": state.edges,
         "configFiles": [".gtdrc", "my prompt.md"],
-        "exists": lambda path: flag,
+        "checks": "python -m gtd_drivers.checks",
+        "emptyGuide": ODD,
+        "showCommands": True,
         "read": lambda path: "text",
         "openQuestions": lambda path: [QUESTION] * flag,
-        "reviewHasComment": flag,
+        "packagesIn": lambda path: [PackageFile("01-a.md", ODD)],
+        "queue": [ODD] * flag,
+        "package": Package(1, 1, ODD) if flag else None,
+        "pendingCode": [ODD] * flag,
+        "removedTests": [RemovedTest(ODD, "c" * 40)],
+        "evidence": {"summary": "They pass.", "findings": [Finding("flaky", (), ODD)] * flag},
         "reviewBase": "b" * 40 if flag else "a" * 40,
-    } | dict.fromkeys(["startCommit", "retainedBase", "currentCommit", "previousCommit"], "a" * 40)
+    }
+    it |= dict.fromkeys(["exists", "written"], lambda path: flag)
+    it |= dict.fromkeys(["reviewHasComment", "tested", "hasRun", "hasEvidence"], flag)
+    it |= dict.fromkeys(["startCommit", "retainedBase", "currentCommit", "previousCommit", "lastVisit"], "a" * 40)
     return render(state.content, it, where=state.name, partials=chart.workflow.partials)
 
 

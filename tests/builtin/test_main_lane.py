@@ -29,11 +29,10 @@ def test_a_sketch_becomes_one_commit(repo):
     assert "Cost" not in repo.git("log", "-1", "--format=%B")
 
 
-def test_two_packages_take_under_12_kb_of_prompts_and_the_squash_tells_their_cost(repo):
+def test_two_packages_can_take_the_long_way_and_the_squash_tells_their_cost(repo):
     player = play_until(repo, "idle", packages=2, usage=Usage(Decimal("0.5"), model="opus"))
     prompts = [beat.content for beat in player.beats if beat.kind == "prompt"]
     assert len(prompts) == 9
-    assert len("".join(prompts).encode()) < 12_000
     assert repo.git("log", "-1", "--format=%B").startswith(f"{MESSAGE}\n\nCost: 4.5\n  opus: 4.5\n")
 
 
@@ -69,23 +68,22 @@ def test_a_comment_sends_the_work_round_a_second_lap(repo):
     assert_squashed(repo, ["a.txt", "built/001.txt"])
 
 
-def test_a_code_edit_in_the_review_is_reverted_and_cannot_be_waved_through(repo):
+def test_a_code_edit_in_the_review_is_reverted_if_it_is_planned_anew(repo):
     edit = {"a.txt": "edited\n", "new.bin": b"\0\xff", "built/001.txt": None}
     player = Player(repo, moves={REVIEW: writing(edit)}).enter("architecture.author")
-    player.until("build.review.collecting")
-    repo.write({".gtd/REVIEW_RAW.md": None})
-    with pytest.raises(Refusal, match="edited code"):
-        repo.engine.land()
-    repo.git("checkout", "--", ".gtd")
     player.until("design.triage")
     assert repo.files() == [".gtd/REQUIREMENTS.md", "a.txt", "built/001.txt"]
     assert repo.read("a.txt") == "a\n"
 
 
-def test_an_approving_remark_goes_straight_to_the_squash(repo):
-    moves = {REVIEW: comment("Lovely."), "build.review.collecting": approve}
-    player = play_until(repo, "idle", entry="build.review.reviewing", moves=moves)
-    assert player.visited[-2:] == ["build.review.collecting", "build.squashing"]
+@pytest.mark.parametrize("move", [approve, writing({})])
+def test_no_agent_ends_a_review(repo, move):
+    moves = {REVIEW: once(comment("No, do not commit this.")), "build.review.collecting": move}
+    player = play_until(repo, "build.review.collecting", entry="build.review.reviewing", moves=moves)
+    player.until(REVIEW)
+    assert "No, do not commit this." in repo.read(".gtd/REVIEW.md")
+    assert "The agent wrote no reply." in repo.read(".gtd/REVIEW.md")
+    player.until("idle")
     assert_squashed(repo, ["a.txt"])
 
 

@@ -148,7 +148,7 @@ def test_it_waits_for_another_program_to_let_go_of_the_index(repo):
     assert repo.read("a.txt") == "a\n"
 
 
-@pytest.mark.parametrize("command", ["diff-tree", "apply"])
+@pytest.mark.parametrize("command", ["diff-tree", "read-tree"])
 def test_a_killed_unwind_is_not_taken_for_done_and_can_be_run_again(repo, home, tools, command):
     script = sketch(repo, {"a.txt": "sketch\n"})
     wrapper = write_executable(home / "bin/git", f'{tools}/git "$@"; [ "$1" != {command} ] || kill -KILL 0; exit')

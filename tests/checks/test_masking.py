@@ -55,7 +55,7 @@ def test_a_password_in_a_url_is_hidden_there_and_wherever_else_it_is_printed():
 def test_the_ignored_env_files_are_read_as_people_write_them(repo):
     repo.commit("ignore", {".gitignore": ".env\n.env.local\n", ".env.example": "A_TOKEN=your-token\n", "api/x": ""})
     lines = "\ufeffexport A_TOKEN=first-one # why\r\nB_KEY = 'second #one'\r\n"
-    lines += "C_SECRET=\"third one\\nfourth one\"\r\nPORT=3000"
+    lines += 'C_SECRET="third one\\nfourth one"\r\nPORT=3000'
     repo.write({".env": lines, "api/.env.local": b"# caf\xe9\nDB_PASS=fifth-one"})
     secrets = Secrets.of(Git(repo.path, repo.env), {})
     printed = "first-one, second #one, third one, fourth one, fifth-one, 3000, your-token"

@@ -55,11 +55,11 @@ def test_files_and_folders_of_any_name_are_read(repo, store):
     repo.git("update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},module")
     (repo.path / "module").mkdir()
     head = repo.commit("more", {f"{name}/{name}": b"\0\xff\n" for name in NAMES})
-    assert sorted(list(store.entries(head, ""))) == sorted(["a.txt", "module", *NAMES])
+    assert sorted(store.entries(head, "")) == sorted(["a.txt", "module", *NAMES])
     for name in NAMES:
         assert (store.blob(head, f"{name}/{name}"), list(store.entries(head, name))) == (b"\0\xff\n", [name])
     assert [store.blob(head, path) for path in ("absent", "é", "a.txt/below", "module", "no\nsuch")] == [None] * 5
-    assert [list(list(store.entries(head, path))) for path in ("absent", "a.txt", "module")] == [[]] * 3
+    assert [list(store.entries(head, path)) for path in ("absent", "a.txt", "module")] == [[]] * 3
 
 
 def test_a_missing_commit_is_an_error(store):

@@ -25,12 +25,14 @@ MAX_BEATS = 300
 class Player:
     """Unless the repository has a config or GTD_TESTCOMMAND, `TEST_COMMAND` is put in its environment."""
 
-    def __init__(self, repo, *, packages=1, moves=None, usage=None):
+    def __init__(self, repo, *, packages=1, moves=None, usage=None, short=False):
         if not any(repo.path.glob(".gtdrc*")):
             repo.env.setdefault("GTD_TESTCOMMAND", TEST_COMMAND)
         self.repo = repo
         self.engine = repo.engine
         self.packages = packages
+        self.defaults = DEFAULTS | (SHORTCUTS if short else {})
+        """With `short`, the agent takes every shortcut that the prompts offer."""
         self.moves = dict(moves or {})
         self.usage = usage
         """What each agent turn spends."""
@@ -66,7 +68,7 @@ class Player:
         if self.beat.kind == "script":
             result = self.repo.bash(self.beat.content)
             assert result.returncode == 0, result.stdout + result.stderr
-        elif move := DEFAULTS.get(self.beat.position.state):
+        elif move := self.defaults.get(self.beat.position.state):
             self.repo.write(move(self) or {})
 
     def step(self, beat=None):
@@ -124,7 +126,7 @@ def ask(player):
 
 
 def approve(player):
-    """Call a review round not actionable."""
+    """Find nothing to do about a review round."""
     return {player.vars["reviewRawFile"]: None}
 
 
@@ -165,6 +167,21 @@ def _review(player):
     return {player.vars["reviewFile"]: text}
 
 
+def _plan(player):
+    sections = "".join(f"\n## Package: part {number}\n\nBuild it.\n" for number in range(1, player.packages + 1))
+    plan = f"# Plan\n\nWritten at {player.beat.position.tip}.\n{sections}"
+    return {player.vars["architectureFile"]: plan} | _remove(player, player.vars["requirementsFile"])
+
+
+def _judge(player):
+    package = player.beat.position.package
+    return _review(player) | _word(player) if package.number == package.total else {}
+
+
+def _mend(player):
+    return _append(player, "built/remark.txt", "mended\n") | {player.vars["replyFile"]: "> The remark\n\nMended.\n"}
+
+
 def _word(player):
     return {player.vars["commitMsgFile"]: f"{MESSAGE}\n"}
 
@@ -184,6 +201,7 @@ DEFAULTS = {
     "packages.item.fix-suite": _fix,
     "packages.item.fix-spec": lambda player: {player.vars["specFeedbackFile"]: None},
     "build.fix": _fix,
+    "build.review.fix": _fix,
     "build.review.reviewing": _review,
     REVIEW: sign_off,
     "build.review.collecting": lambda player: _document(player) | approve(player),
@@ -192,4 +210,11 @@ DEFAULTS = {
     "quick.fix": _fix,
     "quick.wording": _word,
     QUICK_REVIEW: sign_off,
+}
+SHORTCUTS = {
+    "design.triage": _plan,
+    "architecture.author": _plan,
+    "packages.item.spec.review": _judge,
+    "build.review.reviewing": lambda player: _review(player) | _word(player),
+    "build.review.collecting": _mend,
 }

@@ -1,2 +1,2 @@
 write <%= it.vars.reviewRawFile | quote %> "# Review comments" "" \
-  "The comments are what commit $current changed, in the code and in the review, $review."
+  "The comments are what commit $current changed, in the code and in the review, "<%= it.file | quote %>.

@@ -1,24 +1,24 @@
 #!/usr/bin/env bash
-# Removes the review, and leaves the raw review in its place if there was a comment.
+# Removes the review. It leaves the raw review for a comment, and the feedback if signed-off code fails the tests.
 <% include "prelude" %>
 
 <% include "sweep" %>
 
-<% include "leftovers" %>
-review=<%= it.file | quote %>
-steering=("${leftovers[@]}" "$review" <%= it.stateDir | quote %>)
+<% set squashes_now = not it.reviewHasComment and it.tested and it.written(it.vars.commitMsgFile) %>
+<% if it.pendingCode and not squashes_now %>
+# The landing would commit them as part of the work.
+printf '%s\n' "gtd: these edits came after the review; set them aside with 'git stash -u', and run again:" \
+  <%= it.pendingCode[:20] | map("quote") | join(" ") %> >&2
+exit 1
+<% else %>
+sweep <%= it.retainedBase | quote %>
+<%- for role, path in it.steering | items if role != "review" and (role != "message" or not it.written(path)) %> <%= path | quote %><% endfor %>
 
-# The landing would commit them, and no test or review need follow.
-edits=$(git --no-optional-locks status --porcelain -unormal --ignore-submodules=dirty -- . \
-  "${steering[@]/#/:(exclude,literal)}" ':(exclude,glob)**/.DS_Store' ':(exclude,glob)**/Thumbs.db')
-if [ -n "$edits" ]; then
-  printf '%s\n' "gtd: these edits came after the review; set them aside with 'git stash -u' until the squash:" "$edits" >&2
-  exit 1
-fi
-
-sweep <%= it.retainedBase | quote %> "${leftovers[@]}" <%= it.vars.commitMsgFile | quote %>
 <% if it.reviewHasComment %>
 <% include "comment" %>
+<% else %>
+<% include "retest" %>
 <% endif %>
 # Last, since by itself it stands for a sign-off.
-rm -f -- "$review"
+rm -f -- <%= it.file | quote %>
+<% endif %>

@@ -4,4 +4,5 @@
 
 <% include "suite" %>
 
-run_suite
+<%# The review of a branch has work to gather evidence on from the start. %>
+run_suite<%= " --evidence" if it.startCommit != it.retainedBase else "" %>

@@ -4,8 +4,6 @@
 
 <% include "revert" %>
 
-<% include "utf8" %>
-
 feedback=<%= it.vars.feedbackFile | quote %>
 
 block() {
@@ -16,5 +14,5 @@ block "The unwind was cut short."
 if errors=$(revert "$current" <%= it.retainedBase | quote %> ":(exclude,literal)$feedback" 2>&1); then
   rm -f -- "$feedback"
 else
-  block "Git would not revert it:"$'\n\n'"$(printf '%s\n' "${errors:0:15000}" | utf8)"
+  block "Git would not revert it:"$'\n\n'"$(LC_ALL=C tr -c '\n -~' '?' <<<"${errors:0:15000}")"
 fi

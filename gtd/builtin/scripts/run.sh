@@ -1,0 +1,3 @@
+test_command=<%= it.command | quote %>
+feedback=<%= it.file | quote %>
+run_suite
