@@ -142,7 +142,10 @@ def test_a_rebase_after_the_sign_off_is_tested_too(repo):
 
 
 def test_landing_a_check_that_never_ran_makes_nothing_tested(repo):
-    moves = {"quick.building": lambda player: player.default() or {"broken": ""}, "quick.health.check": once(writing({}))}
+    moves = {
+        "quick.building": lambda player: player.default() or {"broken": ""},
+        "quick.health.check": once(writing({})),
+    }
     player = play_until(repo, QUICK_REVIEW, entry="quick.building", moves=moves)
     assert "have not passed" in repo.engine.next().content
     player.until("quick.fix")
