@@ -12,17 +12,23 @@ if TYPE_CHECKING:
         Beat,
         Chart,
         Entry,
+        FileStat,
+        Forgetting,
         Landing,
         Log,
+        LoggedTurn,
         Position,
         Restoration,
         Scripts,
         Session,
         Status,
+        TurnDetails,
+        Undoing,
         Validation,
     )
     from gtd.core.rounds import ReviewRound
     from gtd.core.tested import command_digest
+    from gtd.core.undone import Undo
     from gtd.core.usage import add_usage
     from gtd.core.values import Change, Commit, Counts, Evidence, Finding, Note, Package, Run, Tokens, Turn, Usage
     from gtd.core.wording import rows
@@ -50,12 +56,15 @@ __all__ = [
     "Engine",
     "Entry",
     "Evidence",
+    "FileStat",
     "Finding",
+    "Forgetting",
     "Gate",
     "GtdError",
     "GuidePointer",
     "Landing",
     "Log",
+    "LoggedTurn",
     "Note",
     "Option",
     "Package",
@@ -74,6 +83,9 @@ __all__ = [
     "Status",
     "Tokens",
     "Turn",
+    "TurnDetails",
+    "Undo",
+    "Undoing",
     "Usage",
     "UsageError",
     "Validation",
@@ -88,7 +100,7 @@ __all__ = [
 ]
 
 COMMANDS = (
-    *("next", "status", "gate", "land", "log", "validate", "abandon", "restore", "resume"),
+    *("next", "status", "gate", "land", "log", "validate", "undo", "abandon", "restore", "resume", "forget"),
     *("check", "init", "workflow", "visualize", "lsp", "install", "version", "help"),
 )
 

@@ -7,11 +7,25 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gtd.core import describe, entry, landing, log, steps, tested, turns, undo
+from gtd.core import describe, ending, entry, landing, steps, tested, turns
 from gtd.core.chart import draw
 from gtd.core.plan import CheckFile, Plan
 from gtd.core.rest import Rest, Surroundings
-from gtd.core.results import Abandonment, Beat, Chart, Entry, Landing, Log, Restoration, Scripts, Status, Validation
+from gtd.core.results import (
+    Abandonment,
+    Beat,
+    Chart,
+    Entry,
+    Forgetting,
+    Landing,
+    Log,
+    Restoration,
+    Scripts,
+    Status,
+    TurnDetails,
+    Undoing,
+    Validation,
+)
 from gtd.core.usage import checked
 from gtd.core.values import Note, Usage
 from gtd.errors import Refusal, RepositoryError, UsageError
@@ -76,11 +90,32 @@ class Engine:
 
     def log(self, tip: str | None = None) -> Log:
         """Return the turns of the process under way or last retained: in this worktree, or at the commit id `tip`."""
+        from gtd.core import log
+        from gtd.git.local import unlanded_usage
+
         if tip:
             with self._repository.reading() as reading:
                 return log.at(reading, tip, self.config().workflow)
         with self._rest() as rest:
-            return log.here(rest)
+            return log.here(rest, *unlanded_usage(self.git_dir))
+
+    def logs(self) -> list[Log]:
+        """Return all that is retained in any worktree, oldest first: ended processes, and turns that were undone."""
+        from gtd.core import log
+
+        with self._repository.reading() as reading:
+            return log.retained(reading, self.config().workflow)
+
+    def turn(self, commit: str) -> TurnDetails:
+        """Return a turn or a squash, with its diffstat and transcript."""
+        from gtd.core import log
+        from gtd.git.local import find_transcript, read_transcript
+
+        with self._repository.reading() as reading:
+            turn, changes = log.turn(reading, commit, self.config().workflow)
+            diffstat = reading.diffstat(turn.commit.parents[0], turn.commit.id)
+        path = find_transcript(self.common_dir, turn.commit)
+        return TurnDetails(turn, changes, diffstat, tuple(read_transcript(path)) if path else None)
 
     def stranded(self) -> tuple[str, str] | None:
         """Return the state of a process under way that the workflow cannot go on with, and the reason."""
@@ -144,15 +179,33 @@ class Engine:
             process = rest.process
             source = process.state if rest.under_way else None
             head = process.base.id if rest.under_way and not process.above else None
-            return Abandonment(rest.workflow.initial, source, head, _scripts(rest, undo.plan_abandon(rest)))
+            return Abandonment(rest.workflow.initial, source, head, _scripts(rest, ending.plan_abandon(rest)))
 
     def restore(self) -> Restoration:
         """Undo the last squash or abandon."""
         with self._rest() as rest:
-            process = undo.retained(rest)
+            process = ending.retained(rest)
             return Restoration(
-                process.state, rest.head.tip, process.tip.id, _scripts(rest, undo.plan_restore(rest, process))
+                process.state, rest.head.tip, process.tip.id, _scripts(rest, ending.plan_restore(rest, process))
             )
+
+    def undo(self, commit: str | None = None) -> Undoing:
+        """Take back the last agent turn, or the turn `commit`, and all that came after it."""
+        from gtd.core import undo
+
+        with self._rest() as rest:
+            dropped = undo.dropped_turns(rest, commit)
+            made = _scripts(rest, undo.plan_undo(rest, dropped))
+            return Undoing(dropped[0].source, rest.process.state, dropped, made)
+
+    def forget(self, commit: str) -> Forgetting:
+        """Drop the retained process that a turn or a squash belongs to, with its transcripts."""
+        from gtd.core.forget import plan_forget
+        from gtd.git.local import find_transcript
+
+        with self._rest() as rest:
+            tips, steps = plan_forget(rest, commit, lambda turn: find_transcript(self.common_dir, turn))
+            return Forgetting(tips, _scripts(rest, steps))
 
     @contextmanager
     def _rest(self, entry_vars: Mapping[str, str] | None = None, authored: Collection[str] = ()) -> Iterator[Rest]:

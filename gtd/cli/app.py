@@ -33,9 +33,10 @@ def run(words: list[str], *, as_json: bool) -> Output:
         if "--help" in words or "-h" in words:
             return help_()
         message = error.format_message()
-        if message.startswith("No such command"):
-            raise UsageError(message, f"\n{_help_text([])}") from error
-        raise UsageError(message, "See `gtd --help`.") from error
+        if as_json:
+            raise UsageError(message) from error
+        hint = f"\n{_help_text([])}" if message.startswith("No such command") else "See `gtd --help`."
+        raise UsageError(message, hint) from error
     sys.stdout.flush()
     return result if isinstance(result, Output) else Output(code=result or 0)
 
@@ -76,7 +77,7 @@ def root(
 ) -> Output | None:
     """Work out from git what happens next in a coding workflow, and print it.
 
-    gtd changes nothing itself: `land`, `--entry`, `abandon`, `restore` and `resume` print scripts to pipe into bash.
+    gtd changes nothing itself: `land`, `undo`, `abandon` and the like print scripts to pipe into bash.
     Exit codes: 0 done, 1 refused or failed, 3 settled (from `land`).
     """
     if var and not entry:
@@ -86,7 +87,7 @@ def root(
     if context.invoked_subcommand:
         return None
     if not entry:
-        raise UsageError("no command given", f"\n{context.get_help()}")
+        raise UsageError("no command given", None if context.obj else f"\n{context.get_help()}")
     if len(entry) > 1:
         raise UsageError("--entry may be given only once")
     from gtd.cli import commands
@@ -135,12 +136,16 @@ def land(
     return commands.land(cost, tokens, model)
 
 
-@app.command(epilog=_examples("gtd log", "gtd log --json | jq .cost"))
-def log(_json: Json = False) -> Output:
+@app.command(epilog=_examples("gtd log", "gtd log 1a2b3c4", "gtd log --json | jq .cost"))
+def log(
+    commit: Annotated[str | None, Argument(metavar="[COMMIT]", help="Show this turn, with what was said.")] = None,
+    every: Annotated[bool, Option("--all", help="List every retained process.")] = False,
+    _json: Json = False,
+) -> Output:
     """List the turns of this process, or of the last one."""
     from gtd.cli import commands
 
-    return commands.log()
+    return commands.log(commit, every=every)
 
 
 @app.command(epilog=_examples("gtd validate | bash"))
@@ -149,6 +154,17 @@ def validate(_json: Json = False) -> Output:
     from gtd.cli import commands
 
     return commands.validate()
+
+
+@app.command(epilog=_examples("gtd undo | bash", "gtd undo 1a2b3c4 | bash"))
+def undo(
+    commit: Annotated[str | None, Argument(metavar="[COMMIT]", help="Take back all from this turn on.")] = None,
+    _json: Json = False,
+) -> Output:
+    """Print the script that takes back the last agent turn."""
+    from gtd.cli import commands
+
+    return commands.undo(commit)
 
 
 @app.command(epilog=_examples("gtd abandon | bash"))
@@ -173,6 +189,16 @@ def resume(_json: Json = False) -> Output:
     from gtd.cli import commands
 
     return commands.resume()
+
+
+@app.command(epilog=_examples("gtd forget 1a2b3c4 | bash"))
+def forget(
+    commit: Annotated[str, Argument(metavar="COMMIT", help="One of its turns, or its squash.")], _json: Json = False
+) -> Output:
+    """Print the script that drops a retained process."""
+    from gtd.cli import commands
+
+    return commands.forget(commit)
 
 
 @app.command(epilog=_examples("gtd check review .gtd/REVIEW.md", "gtd check qa .gtd/REQUIREMENTS.md --open-questions"))

@@ -27,16 +27,28 @@ def status() -> Output:
 
 
 def gate() -> Output:
+    from gtd.cli.gate import describe
     from gtd.core.gate import gate_document
 
     if not (result := _engine().gate()):
         raise UsageError("no process is waiting for you", "`gtd status` says where things stand.")
-    return Output(result.message, gate_document(result))
+    return Output(describe(result), gate_document(result))
 
 
-def log() -> Output:
-    result = _engine().log()
-    return Output(plain.log(result), documents.log(result))
+def log(commit: str | None = None, *, every: bool = False) -> Output:
+    from gtd.cli import log
+
+    if commit is not None and every:
+        raise UsageError("--all lists processes, and takes no commit")
+    engine = _engine()
+    if commit is not None:
+        details = engine.turn(commit)
+        return Output(log.turn(details), documents.turn(details))
+    if every:
+        logs = [*engine.logs(), *(found for found in [engine.log()] if found.under_way)]
+        return Output(log.processes(logs), {"processes": [documents.log(found) for found in logs]})
+    result = engine.log()
+    return Output(log.process(result), documents.log(result))
 
 
 def validate() -> Output:
@@ -71,6 +83,16 @@ def abandon() -> Output:
 def restore() -> Output:
     result = _engine().restore()
     return Output(result.scripts.combined, documents.restoration(result), is_script=True)
+
+
+def undo(commit: str | None) -> Output:
+    result = _engine().undo(commit)
+    return Output(result.scripts.combined, documents.undoing(result), is_script=True)
+
+
+def forget(commit: str) -> Output:
+    result = _engine().forget(commit)
+    return Output(result.scripts.combined, documents.forgetting(result), is_script=True)
 
 
 def _engine() -> Engine:

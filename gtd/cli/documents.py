@@ -8,6 +8,7 @@ from gtd.core.results import (
     Abandonment,
     Beat,
     Entry,
+    Forgetting,
     Landing,
     Log,
     LoggedTurn,
@@ -15,9 +16,12 @@ from gtd.core.results import (
     Restoration,
     Scripts,
     Status,
+    TurnDetails,
+    Undoing,
     Validation,
 )
-from gtd.core.values import Tokens, Usage
+from gtd.core.undone import Undo
+from gtd.core.values import Commit, Tokens, Usage
 
 Document = dict[str, object]
 
@@ -105,6 +109,15 @@ def restoration(result: Restoration) -> Document:
     return {"state": result.state, **moved, **_scripts(result.scripts)}
 
 
+def undoing(result: Undoing) -> Document:
+    dropped = [turn.commit.id for turn in result.dropped]
+    return {"state": result.state, "from": result.source, "dropped": dropped, **_scripts(result.scripts)}
+
+
+def forgetting(result: Forgetting) -> Document:
+    return {"forgotten": list(result.tips), **_scripts(result.scripts)}
+
+
 def validation(result: Validation) -> Document:
     return present(**result._asdict())
 
@@ -115,22 +128,45 @@ def log(result: Log) -> Document:
         turns=[_turn(logged) for logged in result.turns],
         cost=number(result.cost),
         costByModel=_usages(result.usage),
+        undos=[_undo(undo) for undo in result.undos] or None,
+        unlanded=result.unlanded and _usages([result.unlanded])[0],
+        ending=result.ending,
+        squash=result.squash
+        and _turn(result.squash) | {"subject": result.squash.turn.commit.message.partition("\n")[0]},
+        notes=[note.text for note in result.notes] or None,
     )
 
 
-def _turn(logged: LoggedTurn) -> Document:
-    from datetime import UTC, datetime
+def turn(result: TurnDetails) -> Document:
+    diffstat = [stat._asdict() for stat in result.diffstat]
+    return _turn(LoggedTurn(result.turn, result.changes)) | {"diffstat": diffstat, "transcript": result.transcript}
 
-    turn = logged.turn
+
+def _turn(logged: LoggedTurn) -> Document:
+    turn, run = logged.turn, logged.turn.run
     return {
         "commit": turn.commit.id,
         "actor": turn.actor,
         "from": turn.source,
         "to": turn.target,
-        "time": datetime.fromtimestamp(turn.commit.time, UTC).isoformat(),
+        "time": _time(turn.commit),
         "files": [change._asdict() for change in logged.changes],
         **_usages([turn.usage])[0],
-    }
+    } | present(
+        run=run and present(green=run.green, counts=run.counts and run.counts._asdict()),
+        notes=[note.text for note in turn.notes] or None,
+    )
+
+
+def _undo(undo: Undo) -> Document:
+    place = {"commit": undo.commit.id, "time": _time(undo.commit), "after": undo.after, "dropped": undo.dropped}
+    return place | {"agentTurns": undo.agent_turns, "costByModel": _usages(undo.usage)}
+
+
+def _time(commit: Commit) -> str:
+    from datetime import UTC, datetime
+
+    return datetime.fromtimestamp(commit.time, UTC).isoformat()
 
 
 def _usages(usages: Sequence[Usage]) -> list[Document]:

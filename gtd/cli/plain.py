@@ -1,12 +1,9 @@
 """Results as text for people."""
 
-import time
 from collections.abc import Iterator
 
-from gtd.core.results import Beat, Log, LoggedTurn, Status
+from gtd.core.results import Beat, Status
 from gtd.core.usage import format_cost
-from gtd.core.values import Usage
-from gtd.core.wording import rows
 from gtd.text import printable
 
 
@@ -19,18 +16,6 @@ def beat(result: Beat) -> str:
 
 def status(result: Status) -> str:
     return "\n".join(_status_lines(result))
-
-
-def log(result: Log) -> str:
-    if not result.turns:
-        return "No process is under way, and none is retained."
-    count = f"{len(result.turns)} turn{'s' * (len(result.turns) > 1)}"
-    lines = [f"{'Under way' if result.under_way else 'Last retained process'}: {count}", ""]
-    lines += map(_turn, result.turns)
-    if result.usage:
-        lines += ["", "Total:" if result.cost is None else f"Total: cost {format_cost(result.cost)}"]
-        lines += (f"  {printable(usage.model or '')}: {_spent(usage)}" for usage in result.usage)
-    return "\n".join(lines)
 
 
 def _status_lines(result: Status) -> Iterator[str]:
@@ -59,21 +44,6 @@ def _status_lines(result: Status) -> Iterator[str]:
     else:
         yield "Next: (no match — nothing would happen)"
     if result.redirect:
-        yield f"Redirect: a retry cap is used up, so landing leads to {result.redirect}"
+        yield f"Redirect: a shortcut or a used-up retry cap leads the landing to {result.redirect}"
     if result.refusal:
         yield f"Refusal: {result.refusal}"
-
-
-def _turn(logged: LoggedTurn) -> str:
-    turn = logged.turn
-    when = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(turn.commit.time))
-    move = turn.target if turn.source == turn.target else f"{turn.source} → {turn.target}"
-    spent = ", ".join(filter(None, [_spent(turn.usage), printable(turn.usage.model or "")]))
-    headline = f"{turn.commit.id[:7]}  {when}  {turn.actor:<5}  {move}{f'  ({spent})' if spent else ''}"
-    return headline + rows(logged.changes).replace("\n", "\n" + " " * 7)
-
-
-def _spent(usage: Usage) -> str:
-    cost = "" if usage.cost is None else f"cost {format_cost(usage.cost)}"
-    tokens = f"{usage.tokens.input} tokens in, {usage.tokens.output} out" if usage.tokens else ""
-    return ", ".join(filter(None, [cost, tokens]))

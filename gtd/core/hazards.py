@@ -8,7 +8,7 @@ from gtd.core import visibility
 from gtd.core.rest import Rest
 from gtd.core.values import Change
 from gtd.core.wording import rows
-from gtd.errors import Refusal
+from gtd.errors import Refusal, RefusalCode
 
 _SECRET_NAME = (
     r"\.env([._~-].*)?|.+\.env|[._]netrc|\.(pypirc|pgpass|git-credentials|htpasswd|s3cfg|dockercfg|vault-token)"
@@ -38,6 +38,17 @@ def require_settled_git(rest: Rest) -> None:
             f"these files have unresolved conflicts:{rows(conflicts)}",
             "Resolve them, and `git add` them.",
             conflicts,
+        )
+
+
+def require_clean(rest: Rest, code: RefusalCode, doing: str) -> None:
+    """Refuse to replace the working tree while it holds anything that no commit does."""
+    if rest.pending:
+        raise Refusal(
+            code,
+            f"{doing} would overwrite uncommitted changes:{rows(rest.pending)}",
+            "Set them aside with `git stash --include-untracked` first.",
+            [path for _, path in rest.pending],
         )
 
 

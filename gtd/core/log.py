@@ -1,41 +1,81 @@
-"""A process turn by turn, with the files that each changed."""
+"""A process turn by turn, and one turn in full."""
 
-from gtd.core import squash
+from gtd.core import retention
 from gtd.core.history import Process, read_process
 from gtd.core.rest import Rest
 from gtd.core.results import Log, LoggedTurn
+from gtd.core.retention import Retained
 from gtd.core.snapshot import HISTORY, Reader
-from gtd.core.turns import squashed_tip
+from gtd.core.turns import parse_turn, squashed_tip
 from gtd.core.usage import by_model
-from gtd.core.values import Usage
-from gtd.errors import RepositoryError
+from gtd.core.values import Turn, Usage
+from gtd.errors import RepositoryError, UsageError
 from gtd.text import printable
-from gtd.workflow.model import Workflow
+from gtd.workflow.model import HUMAN, Workflow
 
 
-def here(rest: Rest) -> Log:
-    """List the process under way, or else the one that `history` retains."""
-    process, last = rest.process, Usage()
-    if not rest.under_way and (retained := rest.reader.ref(HISTORY)):
-        process = read_process(rest.reader, retained, rest.workflow)
-        if record := squash.last_record(rest.reader):
-            last = record.usage
-    return _log(rest.reader, rest.workflow, process, last, under_way=rest.under_way)
+def here(rest: Rest, unlanded: Usage, spent_at: str) -> Log:
+    """List the process under way, with what a driver has spent since the commit `spent_at`; or else the last one."""
+    if not rest.under_way and (tip := rest.reader.ref(HISTORY)):
+        return _of_retained(rest.reader, rest.workflow, retention.find(rest.reader, tip))
+    found = _of_process(rest.reader, rest.workflow, rest.process)
+    # A driver that was killed may have landed its spending and not yet struck it out.
+    landed = (turn.usage for turn in rest.process.turns if spent_at in turn.commit.parents)
+    return found._replace(unlanded=unlanded) if rest.under_way and unlanded not in (Usage(), *landed) else found
 
 
 def at(reader: Reader, tip: str, workflow: Workflow) -> Log:
     """List the process whose tip a commit is, or else the one that it squashed, if those turns are still there."""
-    if not (commit := reader.resolve(tip)):
-        raise RepositoryError(f"{printable(tip)} is no commit of this repository")
-    process = read_process(reader, commit, workflow)
-    under_way = bool(process.turns)
-    if not under_way and (squashed := squashed_tip(process.tip)) and (retained := reader.resolve(squashed)):
-        process = read_process(reader, retained, workflow)
-    return _log(reader, workflow, process, Usage(), under_way=under_way)
+    process = read_process(reader, _resolve(reader, tip), workflow)
+    if not process.turns and (squashed := squashed_tip(process.tip)) and (last := reader.resolve(squashed)):
+        ended = retention.find(reader, last)._replace(ending="squashed", squash=process.tip.id, kept=None)
+        return _of_retained(reader, workflow, ended)
+    return _of_process(reader, workflow, process)
 
 
-def _log(reader: Reader, workflow: Workflow, process: Process, last: Usage, *, under_way: bool) -> Log:
-    turns = process.turns
-    diffs = reader.diffs([(turn.commit.parents[0], turn.commit.id) for turn in turns])
-    usage = by_model([*(turn.usage for turn in turns), last])
-    return Log(under_way, tuple(map(LoggedTurn, turns, diffs)), usage, process.agent_turns(workflow))
+def retained(reader: Reader, workflow: Workflow) -> list[Log]:
+    """List all that is retained, oldest first."""
+    return [_of_retained(reader, workflow, ended) for ended in retention.everything(reader)]
+
+
+def turn(reader: Reader, commit: str, workflow: Workflow) -> LoggedTurn:
+    """Return the turn or the squash that a commit is."""
+    found = next(reader.commits(_resolve(reader, commit)))
+    if found.parents and (parsed := parse_turn(found, None)):
+        return _with_changes(reader, [parsed])[0]
+    if found.parents and squashed_tip(found):
+        alone = Turn(found, HUMAN, workflow.initial, workflow.initial)
+        return at(reader, found.id, workflow).squash or _with_changes(reader, [alone])[0]
+    raise UsageError(f"{printable(commit)} is an ordinary commit, not a turn", "`gtd log` lists the turns.")
+
+
+def _resolve(reader: Reader, commit: str) -> str:
+    if found := reader.resolve(commit):
+        return found
+    raise RepositoryError(f"{printable(commit)} is no commit of this repository")
+
+
+def _of_process(reader: Reader, workflow: Workflow, process: Process) -> Log:
+    turns = _with_changes(reader, list(process.turns))
+    return Log(
+        bool(turns), turns, by_model(process.spent), process.agent_turns(workflow), process.tip.id, process.undos
+    )
+
+
+def _of_retained(reader: Reader, workflow: Workflow, ended: Retained) -> Log:
+    process = read_process(reader, ended.tip, workflow)
+    if ended.kept:
+        process = process.since(read_process(reader, ended.kept, workflow))
+    found = _of_process(reader, workflow, process)._replace(under_way=False, ending=ended.ending, notes=ended.notes)
+    found = found._replace(usage=by_model([*found.usage, ended.usage]))
+    # Once it has been amended or restored, git may have deleted the squash.
+    if not (ended.squash and reader.resolve(ended.squash)):
+        return found
+    state = workflow.states.get(process.state)
+    actor = (state and state.actor) or HUMAN
+    squash = Turn(next(reader.commits(ended.squash)), actor, process.state, workflow.initial, ended.usage)
+    return found._replace(squash=_with_changes(reader, [squash])[0])
+
+
+def _with_changes(reader: Reader, turns: list[Turn]) -> tuple[LoggedTurn, ...]:
+    return tuple(map(LoggedTurn, turns, reader.diffs([(turn.commit.parents[0], turn.commit.id) for turn in turns])))

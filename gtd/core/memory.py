@@ -1,7 +1,11 @@
 """Which conversation a prompt belongs to, derived from history and stored nowhere."""
 
+from collections.abc import Sequence
+
 from gtd.core.history import Process
 from gtd.core.results import Session
+from gtd.core.undone import Undo
+from gtd.core.values import Turn
 from gtd.workflow.model import State, Workflow
 
 NAMESPACE = "ca4be249-805e-41c1-8b6a-75a11c011e25"
@@ -12,7 +16,9 @@ def memory_key(state: State, process: Process) -> str | None:
     if state.kind != "prompt":
         return None
     run = process.run(state.scope)
-    if not run:
+    if undo := _undo_within(run, process):
+        anchor = undo.commit.id
+    elif not run:
         anchor = process.base.id
     elif run[0] is process.entry:
         anchor = run[0].commit.id
@@ -25,6 +31,18 @@ def session(key: str, state: State, process: Process, workflow: Workflow) -> Ses
     """Return the conversation that a memory key stands for."""
     from uuid import UUID, uuid5
 
-    sources = (workflow.states.get(turn.source) for turn in process.run(state.scope) if turn is not process.entry)
-    begun = any(source and source.kind == "prompt" and source.scope == state.scope for source in sources)
+    run = process.run(state.scope)
+    if undo := _undo_within(run, process):
+        run = process.turns[undo.after :]
+    prompts = {(other.name, other.actor) for other in workflow.states.values() if _shares_memory(other, state)}
+    begun = any((turn.source, turn.actor) in prompts for turn in run if turn is not process.entry)
     return Session(str(uuid5(UUID(NAMESPACE), key)), begun)
+
+
+def _shares_memory(other: State, state: State) -> bool:
+    return other.kind == "prompt" and other.scope == state.scope
+
+
+def _undo_within(run: Sequence[Turn], process: Process) -> Undo | None:
+    """Return the last undo, if it came during this stay: the conversation then holds turns that are no more."""
+    return next((undo for undo in process.undos[-1:] if undo.after > len(process.turns) - len(run)), None)

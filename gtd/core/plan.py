@@ -4,7 +4,7 @@ from enum import Enum
 from typing import NamedTuple
 
 from gtd.core.snapshot import Head
-from gtd.core.values import Change
+from gtd.core.values import Change, Note
 
 
 class Built(Enum):
@@ -12,6 +12,7 @@ class Built(Enum):
 
     COMMIT = "commit"
     MARKER = "marker"
+    RECORD = "record"
 
 
 class FileText(NamedTuple):
@@ -29,6 +30,12 @@ class Expect(NamedTuple):
 
     head: Head
     listing: bytes
+
+
+class ExpectHead(NamedTuple):
+    """Refuse unless HEAD is as it was read."""
+
+    head: Head
 
 
 class ExpectTurn(NamedTuple):
@@ -89,6 +96,18 @@ class ClearInbox(NamedTuple):
     ids: tuple[str, ...]
 
 
+class FillInbox(NamedTuple):
+    """Put notes back in the inbox."""
+
+    notes: tuple[Note, ...]
+
+
+class DeleteTranscripts(NamedTuple):
+    """Delete these files, and the folders that are then empty."""
+
+    paths: tuple[str, ...]
+
+
 class CheckFile(NamedTuple):
     """Format and validate a steering file, if it exists."""
 
@@ -126,6 +145,13 @@ class BuildMarker(NamedTuple):
     """Make `Built.MARKER`: the last `BuildTree` before its drops, on top of the tip to be."""
 
     tip: str | Built
+
+
+class BuildRecord(NamedTuple):
+    """Make `Built.RECORD` of the last `BuildTree` before its drops."""
+
+    parents: tuple[str, ...]
+    message: Text
 
 
 class Move(NamedTuple):
@@ -188,6 +214,7 @@ class Say(NamedTuple):
 
 Step = (
     Expect
+    | ExpectHead
     | ExpectTurn
     | ExpectContent
     | ExpectAbsent
@@ -196,11 +223,14 @@ Step = (
     | Reveal
     | WriteFile
     | ClearInbox
+    | FillInbox
+    | DeleteTranscripts
     | CheckFile
     | StageAll
     | BuildTree
     | BuildCommit
     | BuildMarker
+    | BuildRecord
     | MoveRefs
     | Stage
     | Remove

@@ -2,13 +2,16 @@
 
 from collections.abc import Mapping
 from decimal import Decimal
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
+from gtd.core.undone import Undo
 from gtd.core.usage import total_cost
 from gtd.core.values import Change, Evidence, Note, Package, Run, Turn, Usage
 from gtd.errors import Refusal
 from gtd.workflow.model import Edge, Kind, Workflow
 from gtd.workflow.patterns import fits_any, lies_in
+
+Ending = Literal["squashed", "abandoned", "rewound", "undone"]
 
 
 class Position(NamedTuple):
@@ -152,6 +155,22 @@ class Restoration(NamedTuple):
     scripts: Scripts
 
 
+class Undoing(NamedTuple):
+    """The taking back of the `dropped` turns, after which a process that rested at `source` rests at `state`."""
+
+    state: str
+    source: str
+    dropped: tuple[Turn, ...]
+    scripts: Scripts
+
+
+class Forgetting(NamedTuple):
+    """The dropping of the retained turns up to each of `tips`: a process, and what was undone in it."""
+
+    tips: tuple[str, ...]
+    scripts: Scripts
+
+
 class Validation(NamedTuple):
     """The script that formats and checks the state's file; empty if there is nothing to check."""
 
@@ -168,6 +187,24 @@ class LoggedTurn(NamedTuple):
     changes: tuple[Change, ...]
 
 
+class FileStat(NamedTuple):
+    """How many lines a file gained and lost; None for a binary file."""
+
+    path: str
+    added: int | None
+    removed: int | None
+
+
+class TurnDetails(NamedTuple):
+    """All that is known of one turn, or of a squash."""
+
+    turn: Turn
+    changes: tuple[Change, ...]
+    diffstat: tuple[FileStat, ...]
+    transcript: tuple[Mapping[str, Any], ...] | None
+    """The prompts, words and tool uses as JSON events; None if this machine has none."""
+
+
 class Log(NamedTuple):
     """The process under way, or else the last retained one, oldest turn first."""
 
@@ -176,6 +213,14 @@ class Log(NamedTuple):
     usage: tuple[Usage, ...]
     """Totals by model, dearest first; for a squashed process they include the landing that squashed it."""
     agent_turns: int = 0
+    tip: str = ""
+    undos: tuple[Undo, ...] = ()
+    ending: Ending | None = None
+    squash: LoggedTurn | None = None
+    unlanded: Usage | None = None
+    """What a driver has spent since the last landing, which `usage` does not hold yet."""
+    notes: tuple[Note, ...] = ()
+    """The notes that came too late for any turn."""
 
     @property
     def cost(self) -> Decimal | None:

@@ -13,6 +13,10 @@ WINDOW_REFS = (REVIEW_HEAD, REVIEW_BASE, REVIEW_BRANCH)
 # Exists from when a script moves the branch until the working tree has followed. It names a commit whose parent is
 # the new tip and whose tree is what the working tree held, which tells a killed script's leftovers from new edits.
 CHECKOUT = "refs/worktree/gtd/checkout"
+# Folders of refs that all worktrees share, since `git gc` in one overlooks the refs of the others. The first has a ref
+# for each retained tip; the second holds what a driver saved of the pending changes, under the tip of that moment.
+RETAINED = "refs/gtd/retained"
+SAVED = "refs/gtd/saved"
 
 # In the git dir.
 RECEIPT = "gtd-run.json"
@@ -82,6 +86,13 @@ class IgnoreRule(NamedTuple):
     origin: str
 
 
+class ReflogEntry(NamedTuple):
+    """A move of a ref to `commit`."""
+
+    commit: str
+    message: str
+
+
 class Reader(Protocol):
     """One reading of a repository, which goes no further than a decision asks; nothing here writes."""
 
@@ -100,8 +111,11 @@ class Reader(Protocol):
 
     def ref(self, name: str) -> str | None: ...
 
-    def reflog(self, name: str, count: int) -> Sequence[str]:
-        """Return the newest messages in the log of a ref that exists, newest first."""
+    def refs(self, folder: str) -> Sequence[str]:
+        """Return the full names of the refs in a folder, those with the oldest commits first."""
+
+    def reflog(self, name: str, count: int = -1) -> Sequence[ReflogEntry]:
+        """Return the log of a ref that exists, or its newest entries, newest first."""
 
     def resolve(self, commitish: str) -> str | None: ...
 

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from itertools import starmap
 from typing import NamedTuple
 
-from gtd.core import plan, steps, turns
+from gtd.core import plan, retention, steps, turns
 from gtd.core.plan import Built, Move, Step, Text
 from gtd.core.rendering import cost_names, render
 from gtd.core.rest import Rest
-from gtd.core.snapshot import HISTORY, Reader
+from gtd.core.snapshot import HISTORY
 from gtd.core.values import Change, Usage
 from gtd.core.wording import rows
 from gtd.errors import Refusal
@@ -17,7 +17,6 @@ from gtd.text import unfenced
 from gtd.workflow.model import Edge, State
 from gtd.workflow.patterns import Pattern, lies_in
 
-_REASON = "gtd: squash into "
 _LONG_BYTES = 16 * 1024
 
 
@@ -35,13 +34,6 @@ class Squash(NamedTuple):
     @property
     def subject(self) -> str:
         return self.message.partition("\n")[0]
-
-
-class SquashRecord(NamedTuple):
-    """What the log of `history` knows of a squash beyond what its message does."""
-
-    commit: str
-    usage: Usage
 
 
 def decide(rest: Rest, finale: State, edge: Edge | None, usage: Usage) -> Squash:
@@ -82,22 +74,15 @@ def squash_steps(rest: Rest, squash: Squash, usage: Usage) -> Iterator[Step]:
     message = _by_reference(rest, squash, turns.message(squash.message, [(turns.HISTORY, tip)]))
     yield plan.BuildCommit(process.base.id, message, f"{turns.HISTORY}: {tip}")
     yield plan.Stage((*squash.entering, *(change for change in squash.consumed if change.status == "D")))
-    spent = "".join(f" {key}: {value}" for key, value in turns.usage_trailers(usage))
+    record, keep = retention.retain(rest, "squashed", turns.usage_trailers(usage))
+    yield record
     discard = tuple(path for path in squash.dropped if path not in kept)
-    yield from steps.move_and_discard(rest, (_REASON, Built.COMMIT, spent), discard, Move(HISTORY, tip))
+    yield from steps.move_and_discard(rest, (retention.SQUASH_REASON, Built.COMMIT), discard, Move(HISTORY, tip), keep)
+    yield from retention.close_inbox(rest)
     details = f"\nLeft uncommitted:{rows(squash.staying)}" if squash.staying else ""
     if process.turns and rest.reader.is_pushed(process.turns[0].commit.id):
         details += "\nIts turns were already pushed, so the next push must be forced: git push --force-with-lease"
     yield plan.Say(f"squashed into one commit: {squash.subject[:200]}", details)
-
-
-def last_record(reader: Reader) -> SquashRecord | None:
-    """Return the squash that set `history`, if one did and the ref's log is still there."""
-    reason = next(iter(reader.reflog(HISTORY, 1)), "")
-    if not reason.startswith(_REASON):
-        return None
-    text = reason.removeprefix(_REASON).replace(" Gtd-", "\nGtd-")
-    return SquashRecord(text.partition("\n")[0], turns.parse_usage(dict(turns.parse_trailers(text))))
 
 
 def _is_tidying(rest: Rest, path: str) -> bool:

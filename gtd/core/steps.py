@@ -1,14 +1,18 @@
 """The sequences of steps that plans share. All keep one order: check, build, move the refs at once, tidy up."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import PurePosixPath
 
 from gtd import steering
-from gtd.core import plan
+from gtd.core import plan, retention
 from gtd.core.plan import Built, Move, Step, Text
 from gtd.core.rendering import render
 from gtd.core.rest import Rest
-from gtd.core.snapshot import CHECKOUT
+from gtd.core.results import Ending
+from gtd.core.snapshot import CHECKOUT, HISTORY
+from gtd.core.values import Change
+from gtd.core.wording import rows
 from gtd.errors import RepositoryError
 from gtd.text import decode
 
@@ -29,8 +33,9 @@ def prepare(rest: Rest) -> Iterator[Step]:
 
 def move_branch(rest: Rest, reason: Text, to: str | Built, *others: Move) -> Step:
     """Move the branch from the tip that was read, in one transaction with gtd's own refs."""
-    spent = (Move(ref, None) for ref in rest.head.stale_refs if all(ref != other.ref for other in others))
-    return plan.MoveRefs(reason, (Move(rest.head.branch or "HEAD", to, rest.head.tip), *others, *spent))
+    chores = (*(Move(ref, None) for ref in rest.head.stale_refs), *retention.adoptions(rest.reader))
+    moves = {move.ref: move for move in (*chores, *others)}
+    return plan.MoveRefs(reason, (Move(rest.head.branch or "HEAD", to, rest.head.tip), *moves.values()))
 
 
 def delete_refs(refs: Iterable[str]) -> Step:
@@ -50,6 +55,17 @@ def commit_all(rest: Rest, subject: str, message: str, *, pre_commit: bool, rewr
     if rest.snapshot.reverting:
         yield plan.QuitRevert()
     yield move_branch(rest, (subject,), Built.COMMIT)
+    if rest.inbox and not rest.under_way:
+        yield plan.Say("these notes were left before this process, and join it:", rows([n.text for n in rest.inbox]))
+
+
+def rewind(rest: Rest, ending: Ending, reason: str) -> Iterator[Step]:
+    """End the process by taking its turns off the branch."""
+    record, keep = retention.retain(rest, ending)
+    yield plan.BuildTree(rest.process.tip.tree)
+    yield record
+    yield move_branch(rest, (reason,), rest.process.base.id, Move(HISTORY, rest.head.tip), keep)
+    yield from retention.close_inbox(rest)
 
 
 def move_and_discard(rest: Rest, reason: Text, discard: tuple[str, ...], *others: Move) -> Iterator[Step]:
@@ -63,13 +79,25 @@ def move_and_discard(rest: Rest, reason: Text, discard: tuple[str, ...], *others
     yield delete_refs([CHECKOUT])
 
 
-def window_after(rest: Rest, target: str, subject: str, base: str) -> tuple[Step, ...]:
+def move_and_switch(rest: Rest, reason: str, to: str | Built, content: str, *others: Move) -> Iterator[Step]:
+    """Move the branch to a commit with the tree of the commit `content`, and then have a clean working tree follow."""
+    tip = rest.head.tip
+    yield plan.ExpectAbsent(_new_places(rest.diff(tip, content)))
+    yield plan.SwitchTree(tip, content, trial=True)
+    yield plan.BuildTree(rest.process.tip.tree)
+    yield plan.BuildMarker(to)
+    yield move_branch(rest, (reason,), to, Move(CHECKOUT, Built.MARKER), *others)
+    yield plan.SwitchTree(tip, content, trial=False)
+    yield delete_refs([CHECKOUT])
+
+
+def window_after(rest: Rest, target: str, subject: str, base: str, parent: str | None = None) -> tuple[Step, ...]:
     """Open the window once a turn has committed everything, if its target asks for one."""
     flags = rest.workflow.states[target].flags
     if "reviewWindow" not in flags or "reviewBase" in flags:
         return ()
     litter = b"".join(b"?? %s\0" % path for path in sorted(map(os.fsencode, rest.snapshot.worktree.litter)))
-    landed = plan.ExpectTurn(rest.head.tip, subject, rest.head.branch, litter)
+    landed = plan.ExpectTurn(parent or rest.head.tip, subject, rest.head.branch, litter)
     return landed, plan.OpenWindow(base, rest.chart.state_dir)
 
 
@@ -91,6 +119,12 @@ def check_file_now(rest: Rest, corrected: Iterable[plan.WriteFile]) -> Iterator[
     texts = {write.path: write.text.encode() for write in corrected}
     data = texts.get(check.file, rest.reader.file(check.file)) if rest.workflow.modes[mode].builtin else None
     yield check._replace(known_valid=data) if data is not None and _passes(mode, data) else check
+
+
+def _new_places(changes: Sequence[Change]) -> tuple[str, ...]:
+    """Return the added paths where nothing tracked stands; git overwrites an ignored file there without asking."""
+    folders = {str(parent) for status, path in changes if status == "D" for parent in PurePosixPath(path).parents}
+    return tuple(path for status, path in changes if status == "A" and path not in folders)
 
 
 def _passes(mode: str, data: bytes) -> bool:

@@ -1,135 +1,83 @@
-"""Ending a process early, and bringing back one that was squashed or abandoned."""
+"""Taking turns back, without losing them or refunding what they spent."""
 
-from collections.abc import Iterator, Sequence
-from pathlib import PurePosixPath
+from itertools import takewhile
 
-from gtd.core import hazards, plan, squash, steps, turns
+from gtd.core import hazards, plan, retention, steps, turns
 from gtd.core.history import Process, read_process
-from gtd.core.plan import Built, Move, Plan, Step
+from gtd.core.plan import Built, Plan
 from gtd.core.rest import Rest
-from gtd.core.snapshot import CHECKOUT, HISTORY
-from gtd.core.values import Change
-from gtd.core.wording import restore_command, rows
-from gtd.errors import Refusal
+from gtd.core.undone import undo_trailers
+from gtd.core.usage import by_model
+from gtd.core.values import Turn
+from gtd.core.wording import rows
+from gtd.errors import Refusal, UsageError
 from gtd.text import printable
 from gtd.workflow.model import HUMAN
 
 
-def plan_abandon(rest: Rest) -> Plan:
-    """End the process, in whatever state it rests, and keep its work."""
-    if not rest.under_way:
-        return Plan((plan.Say("no process is under way, so there is nothing to abandon"),))
-    if rest.snapshot.operation:
-        hazards.require_settled_git(rest)
-    return Plan((*steps.prepare(rest), *(_close(rest) if rest.process.above else _rewind(rest))))
-
-
-def retained(rest: Rest) -> Process:
-    """Return the process that `restore` would bring back, or raise why it may not."""
+def dropped_turns(rest: Rest, commit: str | None) -> tuple[Turn, ...]:
+    """Return the turns from `commit` on, or from the last agent turn on; or raise why they may not be taken back."""
     hazards.require_settled_git(rest)
-    if not (tip := rest.reader.ref(HISTORY)):
-        raise Refusal("cannot-restore", "there is no retained history: no squash or abandon has left any here")
-    if rest.changes:
-        raise Refusal(
-            "cannot-restore",
-            f"restoring would overwrite uncommitted changes:{rows(rest.changes)}",
-            "Set them aside with `git stash --include-untracked` first.",
-        )
-    process = read_process(rest.reader, tip, rest.workflow)
-    if rest.head.tip != process.base.id and not _is_squash_of(rest, process):
-        raise Refusal(
-            "cannot-restore",
-            "HEAD has moved or was amended since the squash or abandon, and restoring would drop that",
-            f"To look at the retained turns, give them a branch:\n  git branch retained {tip}",
-        )
-    return process
-
-
-def plan_restore(rest: Rest, process: Process) -> Plan:
-    """Go back to the retained tip."""
-    source, target = rest.head.tip, process.tip.id
-    changes = rest.diff(source, target)
-    moves = (Move(HISTORY, None, target), Move(CHECKOUT, Built.MARKER))
-    return Plan(
-        (
-            *steps.prepare(rest),
-            plan.ExpectAbsent(_new_places(changes)),
-            plan.SwitchTree(source, target, trial=True),
-            plan.BuildTree(rest.process.tip.tree),
-            plan.BuildMarker(target),
-            steps.move_branch(rest, ("gtd: restore",), target, *moves),
-            plan.SwitchTree(source, target, trial=False),
-            steps.delete_refs([CHECKOUT]),
-            plan.Say(
-                f'restored the process at "{process.state}": HEAD went from {source[:7]} to {target[:7]}',
-                _lost_edits(rest, process),
-            ),
-        )
-    )
-
-
-def _new_places(changes: Sequence[Change]) -> tuple[str, ...]:
-    """Return the added paths where nothing tracked stands; git overwrites an ignored file there without asking."""
-    folders = {str(parent) for status, path in changes if status == "D" for parent in PurePosixPath(path).parents}
-    return tuple(path for status, path in changes if status == "A" and path not in folders)
-
-
-def _lost_edits(rest: Rest, process: Process) -> str:
-    squashed, tip = rest.head.tip, process.tip.id
-    if squashed == process.base.id:
-        return ""
-    made, edits = rest.reader.diffs([(process.base.id, tip), (tip, squashed)])
-    dropped = {Change("D", path) for path in rest.plumbing(made)}
-    if not (paths := [change.path for change in edits if change not in dropped]):
-        return ""
-    command = restore_command(squashed, paths, tip, rest.chart.state_dir)
-    return f"\nThe squash also held changes that no turn has. To bring them back:\n  {command}"
-
-
-def _is_squash_of(rest: Rest, process: Process) -> bool:
-    head = rest.process.tip
-    if turns.squashed_tip(head) != process.tip.id or head.parents != (process.base.id,):
-        return False
-    if record := squash.last_record(rest.reader):
-        return record.commit == head.id
-    # With no log to say which commit the squash was, it is enough that it holds nothing that the turns lack.
-    return all(status == "D" and rest.in_state_dir(path) for status, path in rest.diff(process.tip.id, head.id))
-
-
-def _rewind(rest: Rest) -> Iterator[Step]:
-    base = rest.process.base.id
-    yield steps.move_branch(rest, ("gtd: abandon",), base, Move(HISTORY, rest.head.tip))
-    yield plan.ResetIndex(base)
-    details = (
-        f"\nHEAD is back at {base[:7]}, with what the process made left uncommitted."
-        f"\nWhatever you keep of that, in {printable(rest.chart.state_dir)} too, joins your next sketch."
-    )
-    yield plan.Say(f'abandoned the process at "{rest.process.state}"', details + _lost_sketch(rest))
-
-
-def _lost_sketch(rest: Rest) -> str:
-    """Say how to get back the paths of the first turn that a later one reverted."""
-    base, commits = rest.process.base.id, [turn.commit.id for turn in rest.process.turns]
-    if len(commits) < 2:
-        return ""
-    sketched, *later = ({path for _, path in diff} for diff in rest.reader.diffs([(base, at) for at in commits]))
-    if not (paths := sorted(sketched - sketched.intersection(*later))):
-        return ""
-    edited = [path for _, path in rest.changes if path in sketched]
-    caution = f"\nFirst save these, whose uncommitted edits it would overwrite:{rows(edited)}" if edited else ""
-    command = restore_command(commits[0], paths, base)
-    return f"\nYour sketch is no longer in the tree.{caution}\nTo bring it back:\n  {command}"
-
-
-def _close(rest: Rest) -> Iterator[Step]:
-    # Rewinding would take the ordinary commits off the branch.
+    if not rest.under_way:
+        raise Refusal("cannot-undo", "no process is under way", "`gtd restore` undoes a squash or an abandon.")
     process = rest.process
-    plumbing = rest.plumbing(rest.diff(process.base.id, process.above[-1].parents[0]))
-    edited = {path for _, path in rest.changes}
-    subject = turns.subject(HUMAN, process.state, rest.workflow.initial)
-    yield plan.BuildTree(process.tip.tree, drop=plumbing)
-    yield plan.BuildCommit(process.tip.id, (turns.message(subject, ()),))
-    yield from steps.move_and_discard(rest, (subject,), tuple(path for path in plumbing if path not in edited))
-    yield plan.Say(
-        f'abandoned the process at "{process.state}"', f"\nEvery commit stays on the branch.{_lost_sketch(rest)}"
+    first = _named_turn(rest, commit) if commit is not None else _last_agent_turn(rest)
+    if first is process.turns[0]:
+        raise Refusal("cannot-undo", "that turn began the process", "End it with `gtd abandon | bash` instead.")
+    since = takewhile(lambda later: later.id != first.commit.id, rest.reader.commits(rest.head.tip))
+    if ordinary := [later for later in since if not turns.parse_turn(later, rest.workflow.actors | {HUMAN})]:
+        listed = rows([f"{later.id[:7]} {later.message.partition(chr(10))[0]}" for later in ordinary])
+        raise Refusal(
+            "cannot-undo",
+            f"these ordinary commits came after that turn, and undoing it would drop them:{listed}",
+            "Leave the agent a note about what to change instead.",
+        )
+    hazards.require_clean(rest, "cannot-undo", "undoing")
+    return process.turns[process.turns.index(first) :]
+
+
+def plan_undo(rest: Rest, dropped: tuple[Turn, ...]) -> Plan:
+    """Put the branch on an empty commit above the last turn that stays."""
+    kept = read_process(rest.reader, dropped[0].commit.parents[0], rest.workflow)
+    subject = turns.subject(HUMAN, kept.state, kept.state)
+    record, keep = retention.retain(rest, "undone", [(retention.KEPT, kept.tip.id)])
+    required = (
+        *steps.prepare(rest),
+        plan.BuildTree(kept.tip.tree),
+        plan.BuildCommit(kept.tip.id, (turns.message(subject, _trailers(rest, kept, dropped)),)),
+        plan.BuildTree(rest.process.tip.tree),
+        record,
+        *steps.move_and_switch(rest, "gtd: undo", Built.COMMIT, kept.tip.id, keep),
+        plan.Say(f"took back {len(dropped)} turn{'s' * (len(dropped) > 1)}", _details(rest, kept, dropped)),
     )
+    base = next((turn.commit.id for turn in reversed(rest.review_turns) if turn not in dropped), kept.start)
+    return Plan(required, steps.window_after(rest, kept.state, subject, base, parent=kept.tip.id))
+
+
+def _named_turn(rest: Rest, commit: str) -> Turn:
+    wanted = rest.reader.resolve(commit)
+    if turn := next((turn for turn in rest.process.turns if turn.commit.id == wanted), None):
+        return turn
+    raise UsageError(f"{printable(commit)} is no turn of the process under way", "`gtd log` lists its turns.")
+
+
+def _last_agent_turn(rest: Rest) -> Turn:
+    if by_agents := rest.process.turns_of_agents(rest.workflow):
+        return by_agents[-1]
+    raise Refusal("cannot-undo", "no agent has taken a turn yet", "To take back another turn, name its commit.")
+
+
+def _trailers(rest: Rest, kept: Process, dropped: tuple[Turn, ...]) -> list[turns.Trailer]:
+    process = rest.process
+    agent_turns = process.agent_turns(rest.workflow) - kept.agent_turns(rest.workflow)
+    earlier = (usage for undo in process.undos[len(kept.undos) :] for usage in undo.usage)
+    spent = by_model([*(turn.usage for turn in dropped), *earlier])
+    notes = (note._replace(heard=False) for turn in dropped for note in turn.notes)
+    return [*undo_trailers(rest.head.tip, agent_turns, spent), *turns.note_trailers(notes)]
+
+
+def _details(rest: Rest, kept: Process, dropped: tuple[Turn, ...]) -> str:
+    listed = rows([f"{turn.commit.id[:7]} {turn.commit.message.partition(chr(10))[0]}" for turn in dropped])
+    rules = [path for _, path in rest.diff(kept.tip.id, rest.head.tip) if f"/{path}".endswith("/.gitignore")]
+    caution = "\nThey changed what git ignores: see `git status` for files that now show." if rules else ""
+    return f"{listed}\nThey are retained: `gtd log COMMIT` shows each. The agent starts a new conversation.{caution}"

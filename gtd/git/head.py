@@ -11,6 +11,7 @@ from gtd.core.snapshot import (
     WINDOW_OPENED,
     WINDOW_REFS,
     Head,
+    ReflogEntry,
 )
 from gtd.errors import Refusal, RepositoryError
 from gtd.git.store import Store
@@ -19,7 +20,7 @@ from gtd.text import quote
 _REFLOG_DEPTH = 200
 
 
-def read_head(store: Store, reflog: Callable[[str, int], Sequence[str]]) -> Head:
+def read_head(store: Store, reflog: Callable[[str, int], Sequence[ReflogEntry]]) -> Head:
     """Read HEAD, and refuse if the window is open and someone has moved what it stands on."""
     if not (head := store.ref("HEAD")):
         raise RepositoryError(
@@ -48,15 +49,17 @@ def read_head(store: Store, reflog: Callable[[str, int], Sequence[str]]) -> Head
     return Head(head, tip, branch, stale_refs)
 
 
-def _has_left(moves: Sequence[str]) -> bool:
+def _has_left(moves: Sequence[ReflogEntry]) -> bool:
     """Whether the window was closed or checked out of since it opened, which makes its refs leftovers."""
-    telling = (move for move in moves if move.startswith(("checkout:", WINDOW_CLOSED, WINDOW_OPENED)))
-    return next(telling, WINDOW_OPENED) != WINDOW_OPENED
+    telling = (
+        said for _, said in moves if said.startswith("checkout:") or said.endswith((WINDOW_CLOSED, WINDOW_OPENED))
+    )
+    return not next(telling, WINDOW_OPENED).endswith(WINDOW_OPENED)
 
 
-def _require_own_window(moves: Sequence[str], tip: str) -> None:
+def _require_own_window(moves: Sequence[ReflogEntry], tip: str) -> None:
     # The TypeScript gtd resets the branch itself, so that only `review-head` holds the turns.
-    if moves and moves[0].startswith("reset:") and WINDOW_OPENED not in moves:
+    if moves and moves[0].message.startswith("reset:") and not any(said.endswith(WINDOW_OPENED) for _, said in moves):
         raise Refusal(
             "disturbed-window",
             "the branch was rewound for a review window that the TypeScript gtd opened",

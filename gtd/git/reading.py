@@ -5,7 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
-from gtd.core.snapshot import CHECKOUT, INBOX, RECEIPT, IgnoreRule, Snapshot, TreeEntry, Worktree
+from gtd.core.results import FileStat
+from gtd.core.snapshot import CHECKOUT, INBOX, RECEIPT, IgnoreRule, ReflogEntry, Snapshot, TreeEntry, Worktree
 from gtd.core.values import Change, Commit, Note
 from gtd.errors import RepositoryError
 from gtd.git.command import ReadOnlyGit, fields
@@ -73,9 +74,13 @@ class Reading:
         files = sorted((self._directories.git_dir / INBOX).glob("[0-9]*"))
         return [Note(file.name, text) for file in files if (text := (read_text(file) or "").strip())]
 
-    def reflog(self, name: str, count: int) -> Sequence[str]:
-        shape = ("--no-show-signature", "-z", "--format=%gs")
-        return fields(self._git.run("log", "--walk-reflogs", f"--max-count={count}", *shape, name, "--"))
+    def refs(self, folder: str) -> Sequence[str]:
+        return os.fsdecode(self._git.run("for-each-ref", "--sort=committerdate", "--format=%(refname)", folder)).split()
+
+    def reflog(self, name: str, count: int = -1) -> Sequence[ReflogEntry]:
+        shape = ("--no-show-signature", "-z", "--format=%H %gs")
+        found = fields(self._git.run("log", "--walk-reflogs", f"--max-count={count}", *shape, name, "--"))
+        return [ReflogEntry(*entry.split(" ", 1)) for entry in found]
 
     def resolve(self, commitish: str) -> str | None:
         found = self._git.run(
@@ -102,6 +107,11 @@ class Reading:
         if len(diffs) != len(pairs):
             raise RepositoryError("git diff-tree could not read a commit of the process")
         return [tuple(changes) for changes in diffs]
+
+    def diffstat(self, before: str, after: str) -> tuple[FileStat, ...]:
+        shape = ("-r", "-z", "--numstat", "--no-renames", "--no-textconv", "--ignore-submodules=none")
+        found = (row.split("\t", 2) for row in fields(self._git.run("diff-tree", *shape, before, after, "--")))
+        return tuple(FileStat(path, *(int(n) if n != "-" else None for n in lines)) for *lines, path in found)
 
     def differences(self, commit: str) -> tuple[Change, ...]:
         return self._pending.against(commit).changes

@@ -100,10 +100,11 @@ class GitStore:
 
 def _parse_commits(call: GitProcess) -> Iterator[Commit]:
     pending = b""
-    while chunk := os.read(call.stdout.fileno(), 65536):
-        *records, pending = (pending + chunk).split(b"\0\n")
-        for record in records:
-            header, _, message = record.decode(errors="replace").partition("\n")
-            commit, tree, time, parents = header.split(" ", 3)
-            yield Commit(commit, tree, tuple(parents.split()), int(time or 0), message)
-    call.output()
+    with call:
+        while chunk := os.read(call.stdout.fileno(), 65536):
+            *records, pending = (pending + chunk).split(b"\0\n")
+            for record in records:
+                header, _, message = record.decode(errors="replace").partition("\n")
+                commit, tree, time, parents = header.split(" ", 3)
+                yield Commit(commit, tree, tuple(parents.split()), int(time or 0), message)
+        call.output()

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple, assert_never
 
 from gtd.core import plan
-from gtd.core.plan import Built, FileText, Move, Step
+from gtd.core.plan import Built, FileText, Move, Step, Text
 from gtd.core.snapshot import INBOX, WINDOW_CLOSED, WINDOW_OPENED
 from gtd.core.values import Change
 from gtd.text import printable, quote
@@ -25,6 +25,9 @@ def calls(step: Step, id_length: int) -> Iterator[ShellLine]:  # noqa: C901 - on
             yield _call("expect", "locate")
             yield _call("expect", "expect_head", head.id, head.branch or "HEAD")
             yield _call("expect", "expect_status", _blob_id(listing, id_length))
+        case plan.ExpectHead(head):
+            yield _call("expect", "locate")
+            yield _call("expect", "expect_head", head.id, "HEAD" if head.in_window else head.branch or "HEAD")
         case plan.ExpectTurn(parent, subject, branch, listing):
             yield _call("expect", "locate")
             yield _call("expect_turn", "expect_turn", parent, subject, branch or "HEAD")
@@ -48,6 +51,10 @@ def calls(step: Step, id_length: int) -> Iterator[ShellLine]:  # noqa: C901 - on
             )
         case plan.ClearInbox(ids):
             yield from (ShellLine("expect", f'rm -f -- "$git_dir"/{INBOX}/{quote(name)}') for name in ids)
+        case plan.FillInbox(notes):
+            yield from (_call("inbox", "put_note", INBOX, note.id, note.text) for note in notes)
+        case plan.DeleteTranscripts(paths):
+            yield from (_call("transcripts", "delete_transcript", path) for path in paths)
         case plan.CheckFile(file, formatter, validator, known_valid):
             valid = "" if known_valid is None else _blob_id(known_valid, id_length)
             yield _call("check_file", "check_file", file, formatter or "", validator or "", valid)
@@ -64,9 +71,9 @@ def calls(step: Step, id_length: int) -> Iterator[ShellLine]:  # noqa: C901 - on
                 "message_hooks", f"build_commit_with_hooks {quote(parent)} {_word(*message)} {quote(line or '')}"
             )
         case plan.BuildMarker(tip):
-            yield ShellLine(
-                None, f"marker=$(git commit-tree --no-gpg-sign -m 'gtd: checkout' -p {_word(tip)} \"$whole\")"
-            )
+            yield _unsigned_commit(Built.MARKER, (tip,), ("gtd: checkout",))
+        case plan.BuildRecord(parents, message):
+            yield _unsigned_commit(Built.RECORD, parents, message)
         case plan.MoveRefs(reason, moves):
             yield ShellLine("refs", " ".join(["move_refs", _word(*reason), *map(_move, moves)]))
         case plan.Stage(changes):
@@ -93,6 +100,12 @@ def _build_tree(step: plan.BuildTree) -> Iterator[ShellLine]:
     yield ShellLine(None, "whole=$tree")
     if step.drop:
         yield _call("tree", "edit_tree", "--force-remove", *step.drop)
+
+
+def _unsigned_commit(name: Built, parents: Sequence[str | Built], message: Text) -> ShellLine:
+    options = "".join(f" -p {_word(parent)}" for parent in parents)
+    make = f'git -c i18n.commitEncoding=UTF-8 commit-tree --no-gpg-sign{options} "$whole"'
+    return ShellLine(None, f"{name.value}=$(printf '%s\\n' {_word(*message)} | {make})")
 
 
 def _updates(changes: Sequence[Change]) -> Iterator[tuple[str, ...]]:

@@ -110,6 +110,9 @@ SCENES = {
     "abandon": Scene("gate", "idle", _writing(MINE), gtd.Engine.abandon),
     "interrupted-abandon": Scene("writing", "idle", _interrupt, gtd.Engine.abandon),
     "restore": Scene("squashing", "squashing", _squash, gtd.Engine.restore),
+    "undo": Scene("writing", "work.building", _writing({}), gtd.Engine.undo),
+    "undo-in-window": Scene("gate", "writing", _writing({}), gtd.Engine.undo),
+    "undo-to-window": Scene("deciding", "gate", _writing({}), lambda engine: engine.undo("HEAD")),
     "resume": Scene("work.building", "work.building", _interrupt, gtd.Engine.resume),
 }
 

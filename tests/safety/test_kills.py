@@ -55,7 +55,7 @@ def outcome(repo):
     return now, end
 
 
-@pytest.mark.parametrize("name", scenes("squash"))
+@pytest.mark.parametrize("name", scenes("squash", "undo"))
 def test_a_killed_script_leads_to_the_same_end(at, name):
     repo, scene = staged(at, name)
     before = repo.engine.status().position
@@ -81,7 +81,7 @@ def test_a_killed_script_leads_to_the_same_end(at, name):
     assert moved == {False, True}
 
 
-@pytest.mark.parametrize(("name", "file"), [("squash", ".gtd/TODO.md"), ("restore", "a.txt")])
+@pytest.mark.parametrize(("name", "file"), [("squash", ".gtd/TODO.md"), ("restore", "a.txt"), ("undo", "a.txt")])
 def test_an_edit_made_after_a_kill_is_not_taken_for_a_leftover(at, name, file):
     repo, scene = staged(at, name)
     script = scene.decide(repo.engine).scripts.required

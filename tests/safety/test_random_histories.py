@@ -3,6 +3,7 @@
 import itertools
 import re
 import shutil
+from decimal import Decimal
 
 import pytest
 from hypothesis import Phase, settings
@@ -93,7 +94,7 @@ class Person(RuleBasedStateMachine):
             with pytest.raises(gtd.Refusal, match=re.escape(str(status.refusal))):
                 self.engine.land()
             return
-        landing = self.repo.land()
+        landing = self.repo.land(usage=gtd.Usage(Decimal(1)))
         after = self.engine.status().position
         self.reached.add(landing.outcome)
         assert after.state == (status.target or status.position.state)
@@ -109,6 +110,19 @@ class Person(RuleBasedStateMachine):
             return
         self.reached.add(verb)
         assert self.repo.apply(decided).state == self.engine.next().position.state
+
+    @rule()
+    def undo(self):
+        before = self.engine.status().position
+        try:
+            undoing = self.repo.apply(self.engine.undo())
+        except gtd.Refusal:
+            return
+        after = self.engine.status().position
+        self.reached.add("undo")
+        assert (after.state, after.agent_turns, after.usage) == (undoing.state, before.agent_turns, before.usage)
+        assert self.repo.git("for-each-ref", "--contains", before.tip, "refs/gtd/retained")
+        self.words -= self.words_in(before.tip) - self.within_reach()
 
     @invariant()
     def nothing_written_is_out_of_reach(self):
@@ -132,8 +146,10 @@ class Person(RuleBasedStateMachine):
     def within_reach(self):
         """Return the words in the working tree and at the tips of the branches: no digging in history is needed."""
         branches = self.repo.git("for-each-ref", "--format=%(objectname)", "refs/heads").split()
-        committed = self.repo.run("git", "grep", "-h", "word", *branches).stdout
-        return {*committed.split(), *self.in_tree()}
+        return self.words_in(*branches) | self.in_tree()
+
+    def words_in(self, *commits):
+        return set(self.repo.run("git", "grep", "-h", "word", *commits).stdout.split())
 
     def in_tree(self):
         return set(b"".join(tree(self.repo).values()).decode().split())
