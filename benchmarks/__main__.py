@@ -6,10 +6,11 @@ from typing import Annotated
 
 import typer
 
-from benchmarks import commands, editor, fleet, process
+from benchmarks import commands, editor, fleet, process, turns
 from benchmarks.timing import Bench, Row
 
 SECTIONS = {
+    "turns": turns.rows,
     "commands": commands.rows,
     "growth": commands.growth,
     "library": commands.library,
@@ -35,7 +36,8 @@ def main(
 
 
 def _line(row: Row) -> str:
-    measured = f"{row.ratio:.0f} MB" if row.yardstick == "MB" else f"{row.ratio:.2f} × {row.yardstick}"
+    is_unit = row.yardstick in ("MB", "agent turns")
+    measured = f"{row.ratio:.0f} {row.yardstick}" if is_unit else f"{row.ratio:.2f} × {row.yardstick}"
     target = "" if row.target is None else f"{row.target:g}{'' if row.ratio <= row.target else ', **missed**'}"
     return f"| {row.work} | {measured} | {target} | {row.detail} |"
 

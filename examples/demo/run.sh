@@ -27,6 +27,7 @@ git config user.email demo@example.invalid
 git add -A
 git commit -q -m "feat: add up a bill"
 base=$(git rev-parse HEAD)
+remark="Put the test back, and fix the code"
 
 printf -v GTD_LOOP_AGENT_CMD 'bash %q' "$demo/agent.sh"
 export GTD_LOOP_AGENT_CMD
@@ -40,16 +41,24 @@ expect_state design.gate.answer
 say "The reviewer ticks an answer"
 bash "$demo/reviewer.sh" answer
 
-say "gtd-loop: the agent's first try fails its test, and goes back to it"
+say "gtd-loop: the agent's first try fails its test, so it loosens the test. The review says so"
 gtd-loop
 expect_state build.review.await-review
+if [[ $(gtd status --json) != *'"kind":"fix-changed-tests"'* ]]; then
+  echo "The evidence should name the loosened test, and does not." >&2
+  exit 1
+fi
 
-say "The change shows as uncommitted, and the reviewer ticks every box"
+say "The change shows as uncommitted, and the reviewer sends it back"
 git status --short -- . ':!.gtd'
-echo
+printf '\n$ gtd-loop --note "%s"\n' "$remark"
+gtd-loop --note "$remark"
+expect_state build.review.await-review
+
+say "The reviewer reads the reply, and ticks every box"
 bash "$demo/reviewer.sh" sign-off
 
-say "gtd-loop: the squash"
+say "gtd-loop: the squash, which takes no agent turn"
 gtd-loop
 expect_state idle
 

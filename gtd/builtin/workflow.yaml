@@ -30,7 +30,8 @@ workflow:
       **/rails_helper.rb **/pytest.ini **/.pytest.ini **/pytest.toml **/tox.ini **/noxfile.py **/.coveragerc
       **/jest.config.* **/jest.setup.* **/vitest.config.* **/vitest.setup.* **/vitest.workspace.* **/vite.config.*
       **/.mocharc* **/.rspec **/phpunit.xml* **/nextest.toml **/*.runsettings **/Makefile **/makefile **/GNUmakefile
-      **/Rakefile **/justfile **/run*tests* **/test.sh scripts/test
+      **/Rakefile **/justfile
+      **/run*tests* **/test.sh scripts/test **/.npmrc **/.cargo/config.toml **/.pytest.toml
 
   stateDir: <%= it.vars.stateDir %>
 

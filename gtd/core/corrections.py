@@ -69,6 +69,7 @@ def _unread(rest: Rest) -> list[tuple[str, str]]:
         read = (read | ticked) - changed
         carried = {pointer.path: pointer.note for pointer in shown if pointer.path not in changed}
     files = {path: status for status, path in (*rest.changes, *rest.diff(rest.process.start, rest.head.tip))}
+    files |= {path: status for status, path in rest.diff(rest.review_base, rest.head.tip) if path in files}
     return [
         (path, carried.get(shown_path(path)) or _CHANGES[status])
         for path, status in sorted(files.items())

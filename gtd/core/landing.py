@@ -5,10 +5,9 @@ from typing import Literal, NamedTuple, assert_never
 
 from gtd.core import guards, hazards, notes, plan, squash, steps, tested, turns
 from gtd.core.corrections import corrections
-from gtd.core.plan import Move, Plan, Step
+from gtd.core.plan import Plan, Step
 from gtd.core.rest import Rest
 from gtd.core.routing import Advance, Attempt, Unmatched, Wait, route
-from gtd.core.snapshot import HISTORY
 from gtd.core.squash import Squash
 from gtd.core.values import Note, Usage
 from gtd.core.wording import rows
@@ -124,7 +123,7 @@ def _unmatched(rest: Rest) -> Refusal:
 
 def _rewind(rest: Rest) -> Iterator[Step]:
     base = rest.process.base.id
-    yield steps.move_branch(rest, ("gtd: rewind",), base, Move(HISTORY, rest.head.tip))
+    yield from steps.rewind(rest, "rewound", "gtd: rewind")
     yield plan.Say(f"the process changed nothing, so it leaves no commit: back at {base[:7]}")
 
 

@@ -172,7 +172,7 @@ class Rest:
         return None if data is None else decode(data, path)
 
     def usage(self, *more: Usage) -> tuple[Usage, ...]:
-        return by_model([*(turn.usage for turn in self.process.turns), *more])
+        return by_model([*self.process.spent, *more])
 
     def render_setting(self, source: str, state: State) -> str:
         return render_setting(source, self.chart.vars, state.name, self.workflow.partials)

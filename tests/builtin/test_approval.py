@@ -88,7 +88,7 @@ def test_every_file_gets_a_pointer_and_unticked_ones_are_carried(repo):
     assert pointed(repo) == ["d.txt", "b.txt", "c.txt"]
     player.until(REVIEW)
     shown = repo.engine.gate().review
-    assert [(pointer.path, pointer.note) for pointer in shown.pointers] == [("c.txt", "added"), ("d.txt", "risky")]
+    assert [(pointer.path, pointer.note) for pointer in shown.pointers] == [("c.txt", "changed"), ("d.txt", "risky")]
     assert shown.rounds[0].comments == (gtd.Comment("Why?", "c.txt", 1, 2),)
 
 

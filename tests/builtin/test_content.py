@@ -58,8 +58,10 @@ def test_every_script_passes_shellcheck(chart, tmp_path):
     paths = [tmp_path / f"{name}-{number}.sh" for number, name in enumerate(scripts.values())]
     for path, text in zip(paths, scripts, strict=True):
         path.write_text(text)
-    # SC2016 notices that a `$(…)` in a var stays text.
-    result = subprocess.run(["shellcheck", "--exclude=SC2016", *paths], capture_output=True, text=True, check=False)
+    # SC2016 notices that a `$(…)` in a var stays text; the other two, that a script has no use for all of a partial.
+    result = subprocess.run(
+        ["shellcheck", "--exclude=SC2016,SC2119,SC2317", *paths], capture_output=True, text=True, check=False
+    )
     assert (result.returncode, result.stdout) == (0, "")
 
 

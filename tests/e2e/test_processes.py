@@ -22,12 +22,13 @@ def test_the_instant_agent_takes_either_lane_to_the_squash(repo, options, built)
 
 
 @pytest.mark.full
-def test_the_demo_has_a_question_and_a_red_run_and_ends_in_one_commit(repo, tmp_path):
+def test_the_demo_has_a_question_and_a_loosened_test_and_ends_in_one_commit(repo, tmp_path):
     demo = shutil.copytree(ROOT / "examples/demo", tmp_path / "a checkout")
     result = repo.run("bash", demo / "run.sh", env={"TMPDIR": str(tmp_path)})
     assert result.returncode == 0, result.stdout + result.stderr
-    assert "design.gate.answer" in result.stdout
-    assert "packages.item.fix-suite" in result.stdout
+    assert "The planner has questions" in result.stdout
+    assert "tests/test_split.py" in result.stdout.partition("gtd also found")[2].partition("The work is ready")[0]
+    assert "6 agent turns" in result.stdout
     (project,) = tmp_path.glob("gtd-demo.*/bill")
     assert repo.git("log", "--format=%s", cwd=project).split("\n") == ["feat: split a bill", "feat: add up a bill"]
     transcript = re.search(r"```text\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)[1]

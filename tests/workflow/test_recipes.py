@@ -1,5 +1,6 @@
 """The examples of docs/configuration.md, taken from the page and run."""
 
+import json
 import re
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from gtd.workflow.analysis import check
 from gtd.workflow.model import IT_KEYS
 from gtd.workflow.sandbox import FILTERS
 from gtd.workflow.shapes import CONFIG, MACHINE, STATE, WORKFLOW
-from tests.support.repo import require
+from tests.support.repo import require, write_executable
 
 PAGE = (Path(__file__).parents[2] / "docs" / "configuration.md").read_text()
 BLOCK = r"(?ms)^```\w+\n(.*?)^```"
@@ -46,9 +47,26 @@ def test_your_own_prompt(repo):
     assert "Do not commit" in content
 
 
-def test_a_lint_step(repo):
-    repo.env |= {"GTD_TESTCOMMAND": "true", "GTD_LINTCOMMAND": "! grep TODO a.txt"}
-    repo.commit("Configure gtd", {".gtdrc": blocks("A lint step")[0]})
+def test_a_lint_step(repo, home):
+    write_executable(home / "bin/ruff", "! grep TODO a.txt")
+    write_executable(home / "bin/pytest", "true")
+    repo.commit("Configure gtd", {".gtdrc": blocks("A lint step")[0], "a.txt": "TODO: tidy\n"})
+    repo.apply(repo.engine.enter("start-gate.check"))
+    assert run_script(repo) == "start-gate.blocked"
+    assert "TODO: tidy" in repo.read(".gtd/FEEDBACK.md")
+    repo.land({"a.txt": "tidy\n"})
+    assert run_script(repo) == "design.triage"
+
+
+def test_a_script_of_your_own_can_use_the_suite_partial(repo):
+    script = '<% include "prelude" %>\n<% include "suite" %>\ntest_command="! grep TODO a.txt"\nrun_suite\n'
+    red = "A <%= it.vars.feedbackFile %>"
+    states = {
+        "check": {"on": {red: "$red", "* **": "lint", "C": "lint"}},
+        "lint": {"actor": "check", "script": script, "on": {red: "$red", "C": "$green"}},
+    }
+    workflow = {"extends": "builtin", "machines": {"healthGate": {"states": states}}}
+    repo.commit("Configure gtd", {".gtdrc": json.dumps({"vars": {"testCommand": "true"}, "workflow": workflow})})
     repo.apply(repo.engine.enter("packages.item.building"))
     repo.land({"a.txt": "TODO: tidy\n"})
     assert [run_script(repo), run_script(repo)] == ["packages.item.health.lint", "packages.item.fix-suite"]
@@ -58,7 +76,7 @@ def test_a_lint_step(repo):
 
 
 def test_a_gate_that_approves_the_plan(repo):
-    repo.commit("Configure gtd", {".gtdrc": blocks("A gate that approves the plan")[0]})
+    repo.commit("Configure gtd", {".gtdrc": blocks("A gate of your own")[0]})
     repo.apply(repo.engine.enter("architecture.author"))
     repo.land({".gtd/ARCHITECTURE.md": "One module.\n"})
     assert run_script(repo) == "architecture.approve"

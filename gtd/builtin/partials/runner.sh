@@ -1,4 +1,5 @@
 # Runs $test_command, with any options for the runner. The file $feedback is there afterwards unless it passed.
+# shellcheck disable=SC2120
 run_suite() {
   local status=0
   # So that bash waits while a runner that was told to stop writes its last feedback.
