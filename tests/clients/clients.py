@@ -1,10 +1,11 @@
-"""Each real client, pointed at the scripted model with a dummy key and with all its own traffic turned off."""
+"""Each real client with its own defaults, but for a scripted model, a dummy key and no traffic of its own."""
 
 import json
 import shlex
 import shutil
 import uuid
 from pathlib import Path
+from typing import ClassVar
 
 import anyio
 import pytest
@@ -13,6 +14,7 @@ import gtd
 from gtd_drivers import agents
 from gtd_drivers.system.environment import child_env
 from tests.clients.model import Tool
+from tests.drivers.agents.stage import setting
 from tests.support.repo import write_executable
 
 INSTALLED = Path(__file__).parents[2] / ".tools/clients/node_modules/.bin"
@@ -21,6 +23,8 @@ KEY = "dummy-key"
 
 class Client:
     """A client on the repository's PATH; `activities` and `log` are those of its last turn."""
+
+    config = None
 
     def __init__(self, repo, model, url, isolation):
         program = INSTALLED / self.name
@@ -52,13 +56,25 @@ class Client:
 
     @property
     def agent(self):
-        return agents.choose(self.name, None, self.repo.env)
+        return agents.choose(self.name, setting({self.name: self.config}), self.repo.env)
 
     def turn(self, *steps, **terms):
         self.model.will(*steps)
         result = anyio.run(self.agent.run, self.task(**terms))
         print(self.log.decode(errors="replace"))
         return result
+
+    def shown(self, kind):
+        return [activity for activity in self.activities if isinstance(activity, kind)]
+
+    @property
+    def written(self):
+        """The files that the last turn's events show it writing."""
+        done = {tool.id for tool in self.shown(agents.ToolEnded) if not tool.failed}
+        return {path for tool in self.shown(agents.ToolStarted) if tool.id in done for path in tool.writes}
+
+    def never_retry(self):
+        """Spare a test the minutes for which the client would try a failing server again."""
 
     def forget(self):
         shutil.rmtree(self.home / self.transcripts)
@@ -69,9 +85,10 @@ class Claude(Client):
 
     def configure(self, url):
         off = ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "DISABLE_TELEMETRY", "DISABLE_AUTOUPDATER")
-        return {"ANTHROPIC_BASE_URL": url, "ANTHROPIC_API_KEY": KEY, "CLAUDE_CODE_MAX_RETRIES": "0"} | dict.fromkeys(
-            off, "1"
-        )
+        return {"ANTHROPIC_BASE_URL": url, "ANTHROPIC_API_KEY": KEY} | dict.fromkeys(off, "1")
+
+    def never_retry(self):
+        self.repo.env["CLAUDE_CODE_MAX_RETRIES"] = "0"
 
     def write(self, path, text):
         return Tool("Write", {"file_path": str(self.repo.path / path), "content": text})
@@ -90,17 +107,20 @@ class Codex(Client):
             model_provider = "mock"
             check_for_update_on_startup = false
             analytics.enabled = false
-            allow_login_shell = false
             [model_providers.mock]
             name = "mock"
             base_url = "{url}/v1"
             env_key = "MOCK_KEY"
             wire_api = "responses"
-            request_max_retries = 0
-            stream_max_retries = 0
             """,
         )
         return {"MOCK_KEY": KEY}
+
+    def edit_config(self, before="", after=""):
+        self.save(".codex/config.toml", f"{before}\n{(self.home / '.codex/config.toml').read_text()}\n{after}")
+
+    def never_retry(self):
+        self.edit_config(after="request_max_retries = 0\nstream_max_retries = 0")
 
     def write(self, path, text):
         return self.shell(f"printf %s {shlex.quote(text)} > {shlex.quote(str(path))}")
@@ -116,10 +136,15 @@ class Gemini(Client):
         settings = {
             "security": {"auth": {"selectedType": "gemini-api-key"}},
             "privacy": {"usageStatisticsEnabled": False},
-            "general": {"enableAutoUpdate": False, "maxAttempts": 1},
+            "general": {"enableAutoUpdate": False},
         }
         self.save(".gemini/settings.json", json.dumps(settings))
         return {"GOOGLE_GEMINI_BASE_URL": url, "GEMINI_API_KEY": KEY}
+
+    def never_retry(self):
+        settings = json.loads((self.home / ".gemini/settings.json").read_text())
+        settings["general"]["maxAttempts"] = 1
+        self.save(".gemini/settings.json", json.dumps(settings))
 
     def write(self, path, text):
         return Tool("write_file", {"file_path": str(self.repo.path / path), "content": text})
@@ -146,7 +171,16 @@ class Opencode(Client):
         return Tool("bash", {"command": command, "description": "Run it"})
 
 
+class GeminiOverAcp(Gemini):
+    config: ClassVar = {"acp": ["gemini", "--acp"], "models": {"base": "flash"}}
+
+
+class OpencodeOverAcp(Opencode):
+    config: ClassVar = {"acp": ["opencode", "acp"]}
+
+
 CLIENTS = {client.name: client for client in (Claude, Codex, Gemini, Opencode)}
+OVER_ACP = {"gemini-acp": GeminiOverAcp, "opencode-acp": OpencodeOverAcp}
 
 
 def only(*names):

@@ -7,11 +7,12 @@ import shlex
 import pytest
 
 from gtd_drivers import agents
-from tests.clients.clients import only
+from tests.clients.clients import CLIENTS, only
 
 pytestmark = pytest.mark.full
 
-LISTING = ("claude", "gemini", "opencode")
+LISTING = ("claude", "gemini", "opencode", "gemini-acp")
+ASKING = (*CLIENTS, "gemini-acp")
 
 
 def advised(client, advice, *arguments):
@@ -29,6 +30,7 @@ def failed_tools(client):
     return [details[tool.id] for tool in client.activities if isinstance(tool, agents.ToolEnded) and tool.failed]
 
 
+@only(*ASKING)
 def test_edit_allows_testing_reading_git_and_deleting_steering_files(client):
     steering = [".gtd/A.md", ".gtd/B.md", ".gtd/packages/1 x.md", "docs/PLAN.md"]
     client.repo.commit("steer", dict.fromkeys(steering, "x") | {"sub/t.py": "open('ran', 'a').write('x')"})
@@ -65,6 +67,7 @@ def test_edit_allows_any_test_command_and_steering_path_by_way_of_a_script(clien
     assert not client.repo.exists("my [notes]/it's.md")
 
 
+@only(*ASKING)
 def test_edit_allows_no_commit_and_no_push(client):
     head = client.repo.head
     remote = client.home / "remote.git"
@@ -97,6 +100,7 @@ def test_the_users_own_gemini_policy_still_holds(client):
     assert not client.repo.exists("b.txt")
 
 
+@only(*ASKING)
 def test_full_allows_anything(client):
     # How Claude Code is told that being root is all right, as it is in a container.
     client.repo.env["IS_SANDBOX"] = "1"
@@ -104,3 +108,28 @@ def test_full_allows_anything(client):
     assert result.failure is None
     assert client.repo.subjects()[0] == "mine"
     assert (client.home / "outside").exists()
+
+
+@only("claude")
+def test_the_files_that_claude_code_guards_are_named_when_it_refuses_them(client):
+    guarded = (".vscode/settings.json", ".husky/pre-commit", ".npmrc", ".pre-commit-config.yaml")
+    result = client.turn(*[client.write(path, "x") for path in (*guarded, ".github/ci.yml")])
+    assert (result.edit_denied, result.denied, client.written) == (True, guarded, {".github/ci.yml"})
+
+
+@only("claude", "opencode")
+def test_a_command_gets_the_time_that_the_test_suite_gets(client):
+    # A short time stands for a long one, as it shows that the limit is ours.
+    client.repo.write({"slow.sh": "sleep 20; touch finished"})
+    client.turn(client.shell("bash slow.sh"), test_command="bash slow.sh", script_timeout=0.5)
+    assert not client.repo.exists("finished")
+    assert re.search("timed out|exceeding timeout", client.model.last_heard)
+
+
+@only("codex")
+def test_commands_find_gtd_and_every_file_of_a_patch_is_known(client):
+    patch = (
+        "*** Begin Patch\n*** Add File: b.txt\n+b\n*** Update File: a.txt\n*** Move to: c.txt\n@@\n+c\n*** End Patch"
+    )
+    client.turn(client.shell("gtd --version"), client.shell(f"apply_patch <<'END'\n{patch}\nEND"))
+    assert (failed_tools(client), client.written) == ([], {"a.txt", "b.txt", "c.txt"})

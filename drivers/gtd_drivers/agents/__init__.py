@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from gtd_drivers.agents.choice import choose
+from gtd_drivers.agents.prices import Rates
 from gtd_drivers.agents.protocol import (
     Activity,
     Agent,
@@ -18,6 +19,7 @@ from gtd_drivers.agents.protocol import (
 from gtd_drivers.events import Notice, Said, ToolEnded, ToolStarted
 
 if TYPE_CHECKING:
+    from gtd_drivers.agents.clients.acp import Acp
     from gtd_drivers.agents.clients.bash import Bash
     from gtd_drivers.agents.clients.claude import Claude
     from gtd_drivers.agents.clients.codex import Codex
@@ -26,6 +28,7 @@ if TYPE_CHECKING:
     from gtd_drivers.agents.clients.opencode import Opencode
 
 __all__ = [
+    "Acp",
     "Activity",
     "Agent",
     "Bash",
@@ -38,6 +41,7 @@ __all__ = [
     "Notice",
     "Opencode",
     "Permissions",
+    "Rates",
     "Recipe",
     "Result",
     "Said",

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import gtd
-from gtd_drivers.agents.usage import dollars
+from gtd_drivers.agents.usage import count, dollars
 from gtd_drivers.system.files import write_atomically
 
 _FILE = "gtd-sessions.json"
@@ -17,6 +17,10 @@ class Conversation(NamedTuple):
 
     id: str
     total: gtd.Usage | None
+    cached: int = 0
+    """The input tokens of the total that came from the cache."""
+    failed: bool = False
+    """Whether its last call failed for no known cause."""
 
 
 class SessionStore:
@@ -28,17 +32,17 @@ class SessionStore:
         self._saved: Conversation | None = None
 
     def load(self) -> Conversation | None:
-        match self._entries().get(self._key):
-            case {"id": str(session), "total": {"cost": cost, "tokens": [int(read), int(written)]}}:
-                return Conversation(session, gtd.Usage(dollars(cost), gtd.Tokens(read, written)))
-            case {"id": str(session)}:
-                return Conversation(session, None)
+        match entry := self._entries().get(self._key):
+            case {"id": str(session), **rest}:
+                return Conversation(
+                    session, _usage(rest.get("total")), count(entry, "cached"), bool(rest.get("failed"))
+                )
         return None
 
     def save(self, conversation: Conversation) -> None:
         if conversation == self._saved:
             return
-        entry: dict[str, object] = {"id": conversation.id}
+        entry: dict[str, object] = conversation._asdict()
         if total := conversation.total:
             entry["total"] = {"cost": None if total.cost is None else str(total.cost), "tokens": total.tokens or (0, 0)}
         others = [(key, value) for key, value in self._entries().items() if key != self._key]
@@ -52,3 +56,10 @@ class SessionStore:
             # Losing the file costs only the conversations.
             return {}
         return entries if isinstance(entries, dict) else {}
+
+
+def _usage(total: object) -> gtd.Usage | None:
+    match total:
+        case {"cost": cost, "tokens": [int(read), int(written)]}:
+            return gtd.Usage(dollars(cost), gtd.Tokens(read, written))
+    return None

@@ -20,6 +20,13 @@ cat "$call/stdout"
 """
 
 
+def setting(value, origin=".gtdrc:1"):
+    """Return a config value in which everything under a key has that key for its line."""
+    if isinstance(value, dict):
+        return gtd.Setting({key: setting(item, f".gtdrc:{key}") for key, item in value.items()}, origin)
+    return gtd.Setting(tuple(setting(item, origin) for item in value) if isinstance(value, list) else value, origin)
+
+
 class Call(NamedTuple):
     argv: list
     stdin: str
@@ -58,11 +65,12 @@ class Stage:
     def task(self, prompt="Go on.", resume=False, **terms):
         self.activities, self.log = [], bytearray()
         usual = {"report": self.activities.append, "log": self.log.extend}
-        return agents.Task(prompt, gtd.Session(SESSION, resume), self.worktree, self.git_dir, self.env, **usual | terms)
+        usual |= {"session": gtd.Session(SESSION, resume), "worktree": self.worktree, "git_dir": self.git_dir}
+        return agents.Task(prompt, env=self.env, **usual | terms)
 
     def run(self, agent, **terms):
         if not isinstance(agent, agents.Bash):
-            self.install(agent.command[0])
+            self.install(agent.argv[0])
         return anyio.run(agent.run, self.task(**terms))
 
     @property

@@ -7,14 +7,7 @@ import pytest
 
 import gtd
 from gtd_drivers import agents
-from tests.drivers.agents.stage import SESSION
-
-
-def setting(value, origin=".gtdrc:1"):
-    """Return a config value in which everything under a key has that key for its line."""
-    if isinstance(value, dict):
-        return gtd.Setting({key: setting(item, f".gtdrc:{key}") for key, item in value.items()}, origin)
-    return gtd.Setting(tuple(setting(item, origin) for item in value) if isinstance(value, list) else value, origin)
+from tests.drivers.agents.stage import SESSION, setting
 
 
 def test_the_default_is_bash_if_it_has_a_command_and_else_the_first_installed(stage):
@@ -80,6 +73,11 @@ def test_the_config_defines_an_agent(stage):
         ({"x": {"command": ["a"], "wrongSession": [""]}}, "wrongSession holds an empty text"),
         ({"claude": {"modles": {}, "cost": "x"}}, "unknown key loop.agents.claude.modles\n.gtdrc:cost: unknown key"),
         ({"claude": {"models": {"base": None}}}, ".gtdrc:base: loop.agents.claude.models.base must be a name"),
+        ({"x": {"acp": ["a"], "cost": "b"}}, "unknown key loop.agents.x.cost"),
+        ({"x": {"acp": []}}, "loop.agents.x has no command"),
+        ({"codex": {"prices": {"input": "1"}}}, ".gtdrc:prices: loop.agents.codex.prices needs both"),
+        ({"codex": {"prices": {"m": {"input": "$1"}}}}, ".gtdrc:input: .*prices.m.input must be a number of dollars"),
+        ({"codex": {"prices": {"in": "1"}}}, "unknown key loop.agents.codex.prices.in; the keys are input, output"),
         ({"codex": {"allow": ["make"]}}, "unknown key loop.agents.codex.allow"),
     ],
 )
@@ -91,11 +89,13 @@ def test_a_mistake_in_the_config_is_named_with_its_place(env, config, message):
 def test_only_the_adapter_in_use_is_imported(stage):
     stage.install("claude")
     program = (
-        "import os, sys; from gtd_drivers import agents as a; a.choose(None, None, os.environ); print(*sys.modules)"
+        "import os, sys; from gtd_drivers import agents as a;"
+        " a.notices(a.choose(None, None, os.environ), os.environ); print(*sys.modules)"
     )
     modules = subprocess.check_output([sys.executable, "-c", program], env=stage.env, text=True).split()
     adapters = ("bash", "claude", "codex", "gemini", "generic", "opencode")
     assert [name for name in adapters if f"gtd_drivers.agents.clients.{name}" in modules] == ["claude"]
+    assert not {"acp", "genai_prices", "pydantic"} & set(modules)
 
 
 @pytest.mark.parametrize(
@@ -114,3 +114,14 @@ def test_a_map_without_base_leaves_it_to_the_default_and_every_agent_is_checked(
     assert agents.name_of(agents.choose({"smart": "codex"}, None, stage.env)) == "smart=codex, base=claude"
     with pytest.raises(gtd.UsageError, match="gemini is not installed"):
         agents.choose({"smart": "gemini", "base": "codex"}, None, stage.env)
+
+
+def test_a_run_is_told_once_of_each_key_in_the_environment_and_each_agent_without_a_price(stage):
+    stage.install("claude", "gemini", "mine")
+    config = setting({"mine": {"command": ["mine"]}, "gemini": {"models": {"smart": "heron-1"}}})
+    agent = agents.choose({"smart": "claude", "base": "claude", "a": "gemini", "b": "mine"}, config, stage.env)
+    key, model, program = agents.notices(agent, stage.env | {"ANTHROPIC_API_KEY": "otter", "GEMINI_API_KEY": ""})
+    assert key.startswith("ANTHROPIC_API_KEY is set, so claude may bill")
+    assert "otter" not in key
+    assert "heron-1, so only the turn limit holds gemini" in model
+    assert "mine has no `cost`" in program

@@ -198,3 +198,57 @@ def test_a_version_that_keeps_no_totals_is_charged_for_every_call(stage):
 def test_a_denial_counts_even_if_the_result_leaves_it_out(stage):
     stage.expect({"type": "system", "subtype": "permission_denied", "tool_name": "Write"}, result())
     assert stage.run(Claude()).edit_denied
+
+
+TOO_LONG = ({"type": "assistant", "error": "invalid_request"}, result(is_error=True, result="Prompt is too long"))
+
+
+def test_a_rejected_history_gives_way_to_one_new_conversation_that_is_told_the_task(stage):
+    stage.expect(*TOO_LONG)
+    stage.expect(result(2, 2))
+    stage.expect(result(3, 1))
+    assert stage.run(Claude(), prompt="Mend.", cold_prompt="Task. Mend.", resume=True) == Result(usage(2))
+    assert "(Prompt is too long), so a new one begins" in stage.shown[0].message
+    stage.run(Claude(), resume=True)
+    assert [call.stdin for call in stage.calls[:2]] == ["Mend.", "Task. Mend."]
+    assert stage.calls[2].after("--resume") == stage.calls[1].after("--session-id") != SESSION
+
+
+def test_the_old_conversation_is_kept_if_a_new_one_is_rejected_too(stage):
+    for _ in range(3):
+        stage.expect(*TOO_LONG)
+    assert stage.run(Claude(), resume=True).failure.message == "Prompt is too long"
+    assert len(stage.calls) == 2
+    stage.run(Claude(), resume=True)
+    assert stage.calls[2].after("--resume") == SESSION
+
+
+def test_a_resume_that_fails_a_second_time_for_no_known_cause_gives_way_and_both_calls_are_charged(stage):
+    stage.expect(says(text("hm")), result(1, 1, is_error=True))
+    stage.expect(says(text("hm")), result(3, 2, is_error=True))
+    stage.expect(result(4, 4))
+    assert stage.run(Claude(), resume=True).failure.kind == "error"
+    assert stage.run(Claude(), resume=True) == Result(usage(6))
+    assert stage.activities[-1] == Spent(usage(6))
+
+
+def test_a_lost_conversation_is_told_the_task_too(stage):
+    stage.expect(then=UNKNOWN)
+    stage.expect(result())
+    stage.run(Claude(), prompt="Mend.", cold_prompt="Task. Mend.", resume=True)
+    assert stage.calls[1].stdin == "Task. Mend."
+
+
+def test_a_rejection_that_extra_usage_covers_is_no_usage_limit(stage):
+    limit = {"status": "rejected", "resetsAt": 2_000_000_000, "overageStatus": "allowed"}
+    failed = {"type": "assistant", "error": "rate_limit"}, result(is_error=True, result="no")
+    stage.expect({"type": "rate_limit_event", "rate_limit_info": limit}, *failed)
+    assert stage.run(Claude()).failure == Failure("transient", "no")
+
+
+@pytest.mark.parametrize(("own", "limits"), [("", "1800000 1800000"), ("7200000", "1800000 7200000")])
+def test_its_shell_may_take_as_long_as_the_suite_or_as_the_user_allows(stage, own, limits):
+    stage.env["BASH_MAX_TIMEOUT_MS"] = own
+    stage.expect(result(), then='printf "$BASH_DEFAULT_TIMEOUT_MS $BASH_MAX_TIMEOUT_MS" >limits')
+    stage.run(Claude(), script_timeout=1800)
+    assert (stage.worktree / "limits").read_text() == limits

@@ -1,4 +1,6 @@
 import tomllib
+from datetime import UTC, datetime, timedelta
+from decimal import Decimal
 
 import pytest
 
@@ -7,7 +9,11 @@ from gtd_drivers.agents import Gemini, Said, ToolEnded, ToolStarted
 from tests.drivers.agents.stage import SESSION
 
 STATS = {"total_tokens": 115, "input_tokens": 100, "output_tokens": 10}
-SUCCESS = {"type": "result", "status": "success", "stats": STATS | {"models": {"router": {}, "flash-3": STATS}}}
+SUCCESS = {
+    "type": "result",
+    "status": "success",
+    "stats": STATS | {"models": {"router": {}, "gemini-3.5-flash": STATS}},
+}
 
 
 def test_a_turn_counts_its_thinking_and_reports_a_denied_edit(stage):
@@ -18,7 +24,12 @@ def test_a_turn_counts_its_thinking_and_reports_a_denied_edit(stage):
         {"type": "message", "role": "assistant", "content": "done"},
         SUCCESS,
     )
-    assert stage.run(Gemini(), model="base")[:4] == (gtd.Usage(None, (100, 15), "flash-3"), None, True, ("a",))
+    assert stage.run(Gemini(), model="base")[:4] == (
+        gtd.Usage(Decimal("0.000285"), (100, 15), "gemini-3.5-flash"),
+        None,
+        True,
+        ("a",),
+    )
     assert stage.shown == [
         ToolStarted("t", "write_file", "a", ("a",)),
         ToolEnded("t", "write_file", True),
@@ -57,3 +68,37 @@ def test_any_test_command_stays_text_in_the_policy(stage):
 def test_a_denial_of_an_unknown_tool_counts_as_one_of_an_edit(stage):
     stage.expect({"type": "tool_result", "tool_id": "t", "error": {"type": "policy_violation"}}, SUCCESS)
     assert stage.run(Gemini()).edit_denied
+
+
+@pytest.mark.parametrize("status", ["success", "error"])
+def test_an_error_event_fails_the_turn_with_its_text(stage, status):
+    stage.expect({"type": "error", "severity": "warning", "message": "Loop detected"}, SUCCESS | {"status": status})
+    assert stage.run(Gemini()).failure[:2] == ("error", "Loop detected")
+
+
+def test_a_warning_after_which_the_model_goes_on_is_no_failure(stage):
+    words = {"type": "message", "role": "assistant", "content": "done"}
+    stage.expect({"type": "error", "severity": "warning", "message": "Agent execution blocked"}, words, SUCCESS)
+    assert stage.run(Gemini()).failure is None
+
+
+def test_a_success_for_which_no_model_was_asked_is_none(stage):
+    stage.expect(SUCCESS | {"stats": {"total_tokens": 0, "models": {}}})
+    assert "before it had finished" in stage.run(Gemini()).failure.message
+
+
+@pytest.mark.parametrize(
+    ("message", "kind", "seconds"),
+    [
+        ("Your quota will reset after 5h10m3s.", "usage-limit", 18603),
+        ("Your quota will reset after 45m.", "usage-limit", 2700),
+        ("Too many. Please retry in 20.5s.", "transient", 20),
+        ("Too many. Please retry in 500ms.", "transient", 0),
+    ],
+)
+def test_a_wait_that_the_server_names_is_kept(stage, message, kind, seconds):
+    stage.expect({"type": "result", "status": "error", "error": {"message": message}}, then="exit 173")
+    began = datetime.now(UTC)
+    failure = stage.run(Gemini()).failure
+    assert failure.kind == kind
+    assert began <= failure.resets_at - timedelta(seconds=seconds + 1) <= datetime.now(UTC)

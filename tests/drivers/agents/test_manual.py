@@ -45,7 +45,7 @@ def test_the_agent_in_python_runs(stage):
 
 
 def test_the_tiers_and_versions_are_those_in_use():
-    for client in (agents.Claude, agents.Codex, agents.Gemini):
+    for client in (agents.Claude, agents.Gemini):
         assert f"| `{client.tiers['smart']}` | `{client.tiers['base']}` |" in PAGE
     versions = re.findall(r"\w@([\d.]+)", (Path(__file__).parents[3] / "scripts/install-clients").read_text())
     assert [version in PAGE for version in versions] == [True] * 4

@@ -4,7 +4,7 @@ from decimal import Decimal
 import pytest
 
 import gtd
-from gtd_drivers.agents import Opencode, ToolEnded, ToolStarted
+from gtd_drivers.agents import Opencode, Rates, ToolEnded, ToolStarted
 
 
 def step(reason, cost=0.1):
@@ -52,3 +52,40 @@ def test_edit_denies_the_shell_before_it_allows_anything(stage):
     assert next(iter(rules.items())) == ("*", "deny")
     assert rules["pytest *"] == rules["rm .gtd/*"] == "allow"
     assert "rm .gtd*" not in rules
+
+
+START = {"type": "step_start"}
+
+
+def test_it_is_waited_for_after_a_step_that_looks_like_the_last(stage):
+    stage.expect(step("stop"), then=f"sleep 0.3; echo '{json.dumps(START)}'; echo '{json.dumps(step('stop'))}'")
+    result = stage.run(Opencode(), grace=0.05)
+    assert (result.failure, result.usage.cost) == (None, Decimal("0.2"))
+
+
+@pytest.mark.parametrize(("after", "kind"), [([START, step("stop")], None), ([], "crashed")])
+def test_an_overflow_is_got_over_only_if_the_work_goes_on_after_the_summary(stage, after, kind):
+    overflow = {"type": "error", "error": {"name": "ContextOverflowError", "data": {"message": "too long"}}}
+    go_on = {"type": "text", "part": {"synthetic": True, "text": "Continue"}}
+    stage.expect(overflow, START, step("stop"), go_on, *after, then="exit 1")
+    failure = stage.run(Opencode()).failure
+    assert (failure and failure.kind) == kind
+
+
+def test_subagents_that_cannot_be_counted_are_owned_up_to(stage):
+    stage.expect({"type": "tool_use", "part": {"callID": "c", "tool": "task", "state": {}}}, step("stop"))
+    stage.expect(then="exit 1")
+    assert stage.run(Opencode()).failure is None
+    assert "subagents spent" in stage.shown[-1].message
+
+
+def test_a_model_that_it_has_no_price_for_is_announced_once_or_priced_by_the_user(stage):
+    for _ in range(3):
+        stage.expect(step("stop", 0))
+    agent = Opencode()
+    stage.run(agent)
+    assert "only the turn limit holds opencode" in stage.shown[0].message
+    stage.run(agent)
+    assert stage.shown == []
+    priced = stage.run(Opencode(prices={"*": Rates(Decimal(10**6), Decimal(0), cached=Decimal(0))}))
+    assert (priced.usage.cost, priced.estimated, stage.shown) == (8, True, [])

@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from gtd_drivers.agents.clients.permissions import grant
+from gtd_drivers.agents.clients.permissions import grant, permits
 
 
 def test_a_plain_task_keeps_its_prompt(stage):
@@ -35,3 +35,27 @@ def test_the_script_for_oddly_named_steering_files_deletes_nothing_else(stage, p
     path = path.format(stage.worktree)
     assert (run_script(stage, stage.task(steering=("[n]",)), path) == 0) is deleted
     assert (stage.worktree / path).exists() is not deleted
+
+
+@pytest.mark.parametrize(
+    ("command", "permitted"),
+    [
+        ("pytest -x 2>&1 | tail -n 5", True),
+        ("cd {} && git diff HEAD~1 > changes.txt", True),
+        ("rm -f .gtd/A.md '{}/.gtd/b c' && mkdir -p src/new", True),
+        ("", False),
+        ("pytestx", False),
+        ("pytest; git commit -m x", False),
+        ("git log $(touch x)", False),
+        ("git diff --output=x", False),
+        ("git diff > ../x", False),
+        ("git diff > .git/config", False),
+        ("rm .gtd/A.md a.txt", False),
+        ("rm .gtd/../a.txt", False),
+        ("cd .. && mkdir x", False),
+        ("mkdir ~/x", False),
+    ],
+)
+def test_a_client_that_asks_is_answered_by_the_rules_of_edit(stage, command, permitted):
+    task = stage.task(test_command="pytest", steering=(".gtd",))
+    assert permits(command.format(stage.worktree), task, grant(task, stage.home, ())) is permitted

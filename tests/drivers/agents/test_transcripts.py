@@ -7,7 +7,7 @@ import pytest
 
 import gtd
 from gtd_drivers import agents
-from gtd_drivers.agents.clients.base import ClientRequest, parse_json
+from gtd_drivers.agents.clients.reader import ClientRequest, parse_json
 from gtd_drivers.agents.usage import own_usage
 
 COUNTS = {"inputTokens": 1, "input_tokens": 1, "total_tokens": 2, "costUSD": 0.1, "cache": {"read": 1}}
@@ -54,7 +54,7 @@ def test_a_field_of_the_wrong_shape_is_passed_over(stage, name):
     events = EVENTS[name]
     for index, event in enumerate(events):
         for other in spoiled(event):
-            transcript = getattr(agents, name)().transcript(ClientRequest(stage.task(), "s", False, None, Path()))
+            transcript = getattr(agents, name)().reader(ClientRequest(stage.task(), "s", False, None, Path()))
             for each in (*events[:index], other, *events[index + 1 :]):
                 assert all(
                     isinstance(shown, agents.Activity) for shown in transcript.read(parse_json(json.dumps(each)))

@@ -9,8 +9,14 @@ from typing import ClassVar
 
 import gtd
 from gtd_drivers.agents.clients import permissions
-from gtd_drivers.agents.clients.base import CliAgent, ClientRequest, Invocation, OutputReader
-from gtd_drivers.agents.clients.fields import http_failure
+from gtd_drivers.agents.clients.base import CliAgent
+from gtd_drivers.agents.clients.failures import cut_off, http_failure
+from gtd_drivers.agents.clients.reader import (
+    ClientRequest,
+    Invocation,
+    OutputReader,
+    shell_time_limit,
+)
 from gtd_drivers.agents.protocol import Activity, Failure, FailureKind, Permissions
 from gtd_drivers.agents.usage import add, count, dollars
 from gtd_drivers.events import Said
@@ -21,6 +27,8 @@ _ENV = {
     # Otherwise a test command that starts with `cd` works only once.
     "CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR": "1",
 }
+# With these the work would go on after the result, or in another worktree.
+_BARRED_TOOLS = ("Monitor", "ScheduleWakeup", "CronCreate", "Workflow", "EnterWorktree")
 # Earlier versions report what one call spent where later ones report the whole session.
 _FIRST_WITH_TOTALS = (2, 1, 277)
 _ERRORS: dict[str, FailureKind] = {
@@ -39,13 +47,14 @@ class Claude(CliAgent):
     name = "claude"
     tiers: ClassVar[Mapping[str, str]] = {"smart": "opus", "base": "sonnet"}
     wrong_session = ("No conversation found with session ID", "is already in use")
+    key_variables = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
 
     def check(self, permissions: Permissions, env: Mapping[str, str]) -> None:
         super().check(permissions, env)
         if permissions == "full" and os.getuid() == 0 and env.get("IS_SANDBOX") != "1":
             raise gtd.UsageError(
                 "Claude Code refuses full permissions when it runs as root",
-                "Run as another user, or use --permissions edit.",
+                "Run as another user, or with the default permissions.",
             )
 
     def call(self, request: ClientRequest) -> Invocation:
@@ -56,18 +65,20 @@ class Claude(CliAgent):
             arguments += ["--model", request.model]
         if task.budget:
             arguments += ["--max-budget-usd", f"{task.budget:f}"]
+        arguments += ["--disallowedTools", *_BARRED_TOOLS]
         # A prompt that starts with a slash would be run as one of the client's own commands.
         lead = "\n" if task.prompt.startswith("/") else ""
+        env = _ENV | shell_time_limit(task, "BASH_DEFAULT_TIMEOUT_MS", "BASH_MAX_TIMEOUT_MS")
         if task.permissions == "full":
-            return Invocation([*arguments, "--permission-mode", "bypassPermissions"], lead + task.prompt, _ENV)
+            return Invocation([*arguments, "--permission-mode", "bypassPermissions"], lead + task.prompt, env)
         grant = permissions.grant(task, request.scratch, self.allow)
         # The mode itself covers mkdir and rm inside the worktree.
         rules = [f"Bash({command} *)" for command in grant.commands]
         arguments += ["--disallowedTools", f"Bash({permissions.WRITING_GIT})"]
         arguments += ["--permission-mode", "acceptEdits", "--allowedTools", *rules]
-        return Invocation(arguments, lead + grant.prompt, _ENV, grant.files)
+        return Invocation(arguments, lead + grant.prompt, env, grant.files)
 
-    def transcript(self, request: ClientRequest) -> OutputReader:
+    def reader(self, request: ClientRequest) -> OutputReader:
         return _ClaudeReader(request)
 
 
@@ -95,7 +106,9 @@ class _ClaudeReader(OutputReader):
                 self._error = None
                 yield from self._blocks(blocks, spoken=role == "assistant")
             case {"type": "rate_limit_event", "rate_limit_info": dict(limit)}:
-                self._limit = limit if limit.get("status") == "rejected" else None
+                # On extra usage the plan's allowance counts as rejected, though the calls go through.
+                on_extra_usage = str(limit.get("overageStatus")).startswith("allowed")
+                self._limit = limit if limit.get("status") == "rejected" and not on_extra_usage else None
             case {"type": "result", **result}:
                 self._result(result)
 
@@ -123,6 +136,11 @@ class _ClaudeReader(OutputReader):
         for denial in denials if isinstance(denials, list) else ():
             self._deny(denial)
         self.failure = self._failure(result) if failed else None
+        self.history_rejected = self._error == "invalid_request" or result.get("api_error_status") in (400, 413)
+        self.history_rejected |= str(result.get("result")).startswith("Prompt is too long")
+        # A hook, for one, can end the turn without an error.
+        if not failed and (reason := result.get("terminal_reason") or "completed") != "completed":
+            self.failure = cut_off(reason)
 
     def _deny(self, denial: object) -> None:
         match denial:
@@ -135,7 +153,7 @@ class _ClaudeReader(OutputReader):
         message = str(result.get("result") or listed or result.get("subtype") or "it gave no reason")
         if result.get("subtype") == "error_max_budget_usd":
             return Failure("budget", message)
-        match self._limit:
+        match self._limit if self._error in (None, "rate_limit") else None:
             case {"resetsAt": int(time)} if 0 < time < 2**33:
                 return Failure("usage-limit", message, datetime.fromtimestamp(time, UTC))
             case {}:

@@ -1,11 +1,19 @@
 """Any other command-line agent, described by its arguments."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import gtd
-from gtd_drivers.agents.clients.base import CliAgent, ClientRequest, Invocation, OutputReader, exit_failure, parse_json
+from gtd_drivers.agents.clients.base import CliAgent
+from gtd_drivers.agents.clients.failures import exit_failure
+from gtd_drivers.agents.clients.reader import (
+    ClientRequest,
+    Invocation,
+    OutputReader,
+    last_words,
+    parse_json,
+)
 from gtd_drivers.agents.protocol import Activity, Failure
 from gtd_drivers.agents.usage import dollars
 
@@ -45,8 +53,12 @@ class Generic(CliAgent):
         arguments = [PLACEHOLDER.sub(lambda match: values[match[1]], word) for word in words]
         return Invocation(arguments, prompt, files={prompt_file: prompt})
 
-    def transcript(self, request: ClientRequest) -> OutputReader:
+    def reader(self, request: ClientRequest) -> OutputReader:
         return _GenericReader(request, self._recipe.cost)
+
+    def notices(self, env: Mapping[str, str]) -> Iterator[str]:
+        if not self._recipe.cost:
+            yield f"The agent {self.name} has no `cost` in the config, so only the turn limit holds it."
 
 
 class _GenericReader(OutputReader):
@@ -59,9 +71,12 @@ class _GenericReader(OutputReader):
             self.usage = gtd.Usage(cost, model=self.request.model)
         return ()
 
-    def close(self, status: int, output: str, errors: str) -> Failure | None:
+    def finish(self, output: str) -> Iterable[Activity]:
         # The output may be one document over several lines.
         self.read(parse_json(output))
+        return last_words(output)
+
+    def close(self, status: int, output: str, errors: str) -> Failure | None:
         return exit_failure(status, errors or output) if status else None
 
 

@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
 
@@ -21,6 +22,7 @@ _REDIRECTION = re.compile(r"[0-9&]?[<>]")
 _TO_FILE = re.compile(r"[0-9&]?>>?\|?")
 _QUOTED = re.compile(r"""'[^']*'|\\.|"(?:\\.|[^"\\$`])*\"""", re.DOTALL)
 _EXPANDING = re.compile(r"[$`*?\[{]|^~")
+_SHELL_CALL = re.compile(r"(\S*/)?(ba|z)?sh -l?c ")
 _WRITERS = ("rm", "rmdir", "mv", "cp", "mkdir", "touch", "tee", "patch", "sed -i", "git rm", "git mv", "git apply")
 
 
@@ -29,9 +31,17 @@ def simple_commands(script: str) -> Iterator[str]:
     return (command for command, _ in _split(script) if command)
 
 
+def unwrapped(command: str) -> str:
+    """Return the script of a command such as `bash -c SCRIPT`, and any other command as it is."""
+    with suppress(ValueError):
+        if _SHELL_CALL.match(command) and len(words := shlex.split(command)) == 3:
+            return words[2]
+    return command
+
+
 def writes(script: str) -> bool:
     """Tell whether a script is plainly meant to change a file, whether or not it can be told which."""
-    return any(outputs or _program(words)[0] in _WRITERS for words, outputs in map(_parse, simple_commands(script)))
+    return any(outputs or _program(words)[0] in _WRITERS for words, outputs in map(parse, simple_commands(script)))
 
 
 def targets(script: str, directory: Path) -> Iterator[Path]:
@@ -40,15 +50,15 @@ def targets(script: str, directory: Path) -> Iterator[Path]:
     directories: list[Path | None] = [directory]
     conditional = False
     for command, separator in _split(script):
-        words, outputs = _parse(command)
+        words, outputs = parse(command)
         program, operands = _program(words)
         here = directories[-1]
         if program in ("cd", "pushd", "popd"):
-            there = _literal(operands[0]) if operands and not conditional else None
+            there = literal(operands[0]) if operands and not conditional else None
             directories[-1] = here / there if here and there else None
         elif here and not conditional:
-            yield from (here / name for name in map(_literal, outputs) if name)
-            yield from _changed(program, [_literal(operand) for operand in operands], here)
+            yield from (here / name for name in map(literal, outputs) if name)
+            yield from _changed(program, [literal(operand) for operand in operands], here)
         conditional = separator == "||" or (conditional and not command)
         if separator == "(":
             directories.append(directories[-1])
@@ -76,7 +86,7 @@ def _split(script: str) -> Iterator[tuple[str, str]]:
                 position = end.end() if end else len(text)
 
 
-def _parse(command: str) -> tuple[list[str], list[str]]:
+def parse(command: str) -> tuple[list[str], list[str]]:
     """Return a command's words, and the files that its output is sent to, both as they are written."""
     words, outputs = [], []
     pieces = iter(_PIECE.findall(command))
@@ -110,6 +120,6 @@ def _changed(program: str, operands: Sequence[str | None], here: Path) -> Iterat
         yield from [destination / source.name for source in sources] if into_folder else [destination]
 
 
-def _literal(word: str) -> str | None:
+def literal(word: str) -> str | None:
     """Return the text that a word stands for, or None if the shell would expand it."""
     return None if _EXPANDING.search(_QUOTED.sub("_", word)) else "".join(shlex.split(word))
