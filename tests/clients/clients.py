@@ -123,7 +123,8 @@ class Codex(Client):
         self.edit_config(after="request_max_retries = 0\nstream_max_retries = 0")
 
     def write(self, path, text):
-        return self.shell(f"printf %s {shlex.quote(text)} > {shlex.quote(str(path))}")
+        folder, file = shlex.quote(str(Path(path).parent)), shlex.quote(str(path))
+        return self.shell(f"mkdir -p {folder} && printf %s {shlex.quote(text)} > {file}")
 
     def shell(self, command):
         return Tool("exec_command", {"cmd": command})

@@ -1,4 +1,4 @@
-"""A whole process through `gtd-loop` and the real Claude Code, under the default permissions."""
+"""A whole process through `gtd-loop` and a real client, under the default permissions."""
 
 import json
 import re
@@ -54,8 +54,8 @@ class Colleague:
         }
 
     def __call__(self, request):
-        prompt = [message for message in request["messages"] if message["role"] == "user"][-1]["content"]
-        self.prompt = prompt if isinstance(prompt, str) else prompt[-1]["text"]
+        turn = map(json.loads, self.client.repo.read(".git/gtd-turn.jsonl").split("\n")[:-1])
+        self.prompt = [event["text"] for event in turn if event["type"] == "prompt"][-1]
         self.states.append(self.client.repo.state)
         named = re.findall(r"`(git [^`]*|[^`]*pytest)`", self.prompt)
         self.commands += named
@@ -71,12 +71,51 @@ class Colleague:
         return self.client.shell(f"rm .gtd/{name}")
 
     def rewrite(self, text):
-
         return [Tool("Read", {"file_path": "total.py"}), self.client.write("total.py", text)]
 
     def review(self):
         head = re.search(r"# Review: .*?-->", self.prompt, re.DOTALL)[0]
         return f"{head}\n\n## Total\n\n- [ ] ./total.py#1 — sums\n- [ ] ./tests/test_total.py#1 — tests it\n"
+
+
+class QuickColleague(Colleague):
+    """Takes every shortcut."""
+
+    def __init__(self, client):
+        super().__init__(client)
+        self.work = {
+            "design.triage": lambda: [self.write("ARCHITECTURE.md", "# Total\n\n## Package: Total\n\nIt sums.\n")],
+            "packages.item.building": lambda: [
+                client.write("tests/test_total.py", TEST),
+                client.write("total.py", "total = sum\n"),
+            ],
+            "packages.item.spec.review": lambda: [
+                self.write("REVIEW.md", self.review()),
+                self.write("COMMIT_MSG.md", f"{MESSAGE}\n"),
+            ],
+        }
+
+
+@only("codex", "gemini", "opencode", "gemini-acp")
+def test_three_turns_take_a_sketch_to_its_commit_and_no_tool_fails(client):
+    repo, colleague = client.repo, QuickColleague(client)
+    repo.commit("project", PROJECT | {".gtdrc": json.dumps({"loop": {"agents": {client.name: client.config}}})})
+    client.model.will(colleague)
+
+    planning = repo.run("gtd-loop", "--headless", "Add a function that totals a list.")
+    assert repo.state == "build.review.await-review", planning.stdout
+    repo.write({".gtd/REVIEW.md": repo.read(".gtd/REVIEW.md").replace("[ ]", "[x]")})
+    closing = repo.run("gtd-loop", "--headless")
+
+    assert (closing.returncode, repo.subjects()) == (0, [MESSAGE, "project", "initial"])
+    assert colleague.states == list(colleague.work)
+    events = [json.loads(line) for line in (planning.stdout + closing.stdout).split("\n")[:-1]]
+    commands = {event["id"]: event["detail"] for event in events if event["type"] == "tool_execution_start"}
+    assert [commands[event["id"]] for event in events if event.get("failed")] == []
+    assert set(colleague.commands) <= set(commands.values())
+    turns = [event for event in events if event["type"] == "agent_end"]
+    assert {turn["estimated"] for turn in turns} == {client.name != "opencode"}
+    assert events[-1]["cost"] == pytest.approx(sum(turn["cost"] for turn in turns))
 
 
 @only("claude")

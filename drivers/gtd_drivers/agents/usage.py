@@ -26,16 +26,7 @@ def count(fields: object, *names: str) -> int:
     return sum(value for value in values if isinstance(value, int) and value > 0)
 
 
-def add(first: gtd.Usage, second: gtd.Usage) -> gtd.Usage:
-    """Return what both spent, under the model of the dearer."""
-    costs = [usage.cost for usage in (first, second) if usage.cost is not None]
-    tokens = [usage.tokens for usage in (first, second) if usage.tokens]
-    dearer, cheaper = sorted((first, second), key=_size, reverse=True)
-    return gtd.Usage(
-        sum(costs, Decimal()) if costs else None,
-        gtd.Tokens(*map(sum, zip(*tokens, strict=True))) if tokens else None,
-        dearer.model or cheaper.model,
-    )
+add = gtd.add_usage
 
 
 def own_usage(told: gtd.Usage, total: gtd.Usage | None, before: gtd.Usage | None) -> gtd.Usage:

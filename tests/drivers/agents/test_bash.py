@@ -56,12 +56,6 @@ def test_a_cancelled_command_is_charged(stage, backend):
     assert stage.activities == [Spent(gtd.Usage(Decimal(2)))]
 
 
-def test_the_end_of_its_output_is_its_last_words_in_whole_lines(stage):
-    stage.run(Bash("seq 10000 20000; echo done >&2"))
-    (said,) = stage.shown
-    assert said.text.split("\n") == [*map(str, range(int(said.text[:5]), 20001)), "done"]
-
-
 def test_a_conversation_that_fails_twice_running_is_replaced_for_good(stage):
     agent = Bash(
         f'echo "$GTD_LOOP_SESSION_ID $GTD_LOOP_MEMORY_RESUME" >>calls; [ "$GTD_LOOP_SESSION_ID" != {SESSION} ]'

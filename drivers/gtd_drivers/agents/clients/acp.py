@@ -22,7 +22,7 @@ from gtd_drivers.agents.clients.reader import ClientRequest, Invocation, OutputR
 from gtd_drivers.agents.prices import Rates, TokenUse
 from gtd_drivers.agents.protocol import Activity, Failure
 from gtd_drivers.agents.sessions import Conversation
-from gtd_drivers.agents.usage import add, count, dollars
+from gtd_drivers.agents.usage import count, dollars
 from gtd_drivers.events import Said
 
 _REMINDERS = 3
@@ -59,6 +59,7 @@ class Acp(CliAgent):
 class _AcpReader(OutputReader):
     editors = ("edit", "delete", "move")
     shells = ("execute",)
+    speaks_in_pieces = True
 
     def __init__(self, request: ClientRequest, allow: Sequence[str]) -> None:
         super().__init__(request)
@@ -219,7 +220,7 @@ class _AcpReader(OutputReader):
                 names = ("inputTokens", "outputTokens", "cachedReadTokens", "cachedWriteTokens")
                 tokens = TokenUse(*(count(usage, name) for name in names))
                 estimates = [prices.estimate(tokens, model) for model in models]
-                self._estimate = add(
+                self._estimate = gtd.add_usage(
                     self._estimate, max(estimates, key=lambda each: (each.cost or 0, bool(each.model)))
                 )
 

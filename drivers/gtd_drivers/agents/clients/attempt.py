@@ -8,8 +8,7 @@ import gtd
 from gtd_drivers.agents.clients.reader import Invocation, OutputReader, parse_json
 from gtd_drivers.agents.protocol import Activity, Failure, Result, Spent
 from gtd_drivers.agents.sessions import SessionStore
-from gtd_drivers.agents.usage import add
-from gtd_drivers.events import Notice, ToolStarted
+from gtd_drivers.events import Notice, Said, ToolStarted
 from gtd_drivers.system.children import CannotStart, Child, Lines, Tail, run_child, tee
 
 _FOLLOW_UP_SECONDS = 20
@@ -28,6 +27,7 @@ class Attempt:
         self._store = store
         self._earlier = earlier
         self._heard = False
+        self._spoke_last = False
         self._budget = anyio.CancelScope()
 
     async def run(self, command: Sequence[str], call: Invocation) -> Result:
@@ -86,10 +86,13 @@ class Attempt:
 
     def _show(self, activities: Iterable[Activity]) -> None:
         for activity in activities:
+            if isinstance(activity, Said) and self._spoke_last and not self.reader.speaks_in_pieces:
+                activity = Said(f"\n{activity.text}")
+            self._spoke_last = isinstance(activity, Said)
             self._task.report(activity)
         own = self.reader.spent()
         estimated = self._earlier.estimated or (self.reader.estimated and own.cost is not None)
-        if own != gtd.Usage() and (spent := Spent(add(self._earlier.usage, own), estimated)) != self.spent:
+        if own != gtd.Usage() and (spent := Spent(gtd.add_usage(self._earlier.usage, own), estimated)) != self.spent:
             self.spent = spent
             self._task.report(spent)
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 import gtd
 from gtd_drivers.agents.clients.base import CliAgent
 from gtd_drivers.agents.clients.failures import exit_failure
-from gtd_drivers.agents.clients.reader import ClientRequest, Invocation, OutputReader, last_words
+from gtd_drivers.agents.clients.reader import ClientRequest, Invocation, OutputReader
 from gtd_drivers.agents.protocol import Activity, Failure
 from gtd_drivers.agents.usage import dollars
 
@@ -55,7 +55,7 @@ class _BashReader(OutputReader):
                 self._cost = file.read(200).strip()
         if (cost := dollars(self._cost)) is not None:
             self.usage = gtd.Usage(cost, model=self.request.model)
-        return last_words(output)
+        return ()
 
     def close(self, status: int, output: str, errors: str) -> Failure | None:
         if status:

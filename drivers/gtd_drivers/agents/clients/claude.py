@@ -18,7 +18,7 @@ from gtd_drivers.agents.clients.reader import (
     shell_time_limit,
 )
 from gtd_drivers.agents.protocol import Activity, Failure, FailureKind, Permissions
-from gtd_drivers.agents.usage import add, count, dollars
+from gtd_drivers.agents.usage import count, dollars
 from gtd_drivers.events import Said
 
 _ENV = {
@@ -124,7 +124,7 @@ class _ClaudeReader(OutputReader):
 
     def _result(self, result: Mapping[object, object]) -> None:
         self.answered = True
-        self.usage = add(self.usage, _by_model(result.get("model_usage_since_last_result")))
+        self.usage = gtd.add_usage(self.usage, _by_model(result.get("model_usage_since_last_result")))
         total = _by_model(result.get("modelUsage"))._replace(cost=dollars(result.get("total_cost_usd")))
         failed = result.get("is_error") or result.get("subtype", "success") != "success"
         if not self._keeps_totals:
@@ -174,4 +174,4 @@ def _by_model(models: object) -> gtd.Usage:
         for model, spent in (models.items() if isinstance(models, dict) else ())
         if isinstance(spent, dict)
     ]
-    return reduce(add, sorted(usages, key=lambda usage: usage.cost or 0, reverse=True), gtd.Usage())
+    return reduce(gtd.add_usage, sorted(usages, key=lambda usage: usage.cost or 0, reverse=True), gtd.Usage())

@@ -16,7 +16,7 @@ from gtd_drivers.agents.clients.reader import ClientRequest, Invocation, OutputR
 from gtd_drivers.agents.prices import TokenUse
 from gtd_drivers.agents.protocol import Activity, Failure, FailureKind
 from gtd_drivers.agents.sessions import Conversation
-from gtd_drivers.agents.usage import add, count
+from gtd_drivers.agents.usage import count
 from gtd_drivers.events import Said
 
 _TOOLS = ("command_execution", "file_change", "mcp_tool_call", "web_search", "collab_tool_call")
@@ -156,7 +156,7 @@ class _CodexReader(OutputReader):
             case {"thread_id": other} if other != thread:
                 pass  # A subagent's record may begin with a copy of its parent's.
             case {"model": str(model), "usage": usage} if entry.get("type") == "token_usage_record":
-                self.usage = add(self.usage, self._priced(_tokens(usage), model))
+                self.usage = gtd.add_usage(self.usage, self._priced(_tokens(usage), model))
             case {"model": str(model)} if ours and entry.get("type") == "turn_context":
                 self._model = model
             case {"type": "task_complete", "error": {"codex_error_info": code}} if ours:

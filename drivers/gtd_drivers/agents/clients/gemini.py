@@ -20,7 +20,7 @@ from gtd_drivers.agents.clients.reader import (
 )
 from gtd_drivers.agents.prices import TokenUse
 from gtd_drivers.agents.protocol import Activity, Failure, Task
-from gtd_drivers.agents.usage import add, count
+from gtd_drivers.agents.usage import count
 from gtd_drivers.events import Said
 
 _SHELL = "run_shell_command"
@@ -91,6 +91,7 @@ class _GeminiReader(OutputReader):
 
     editors = ("write_file", "replace")
     shells = (_SHELL,)
+    speaks_in_pieces = True
 
     def __init__(self, request: ClientRequest) -> None:
         super().__init__(request)
@@ -143,7 +144,7 @@ class _GeminiReader(OutputReader):
                     # A reply is written again each time that one of its tools ends.
                     if reply not in self._replies:
                         self._replies.add(reply)
-                        self.usage = add(self.usage, self._priced(model, counts, "input", "output", "total"))
+                        self.usage = gtd.add_usage(self.usage, self._priced(model, counts, "input", "output", "total"))
 
     def _result(self, result: Mapping[object, object]) -> None:
         self.answered = True
@@ -151,7 +152,7 @@ class _GeminiReader(OutputReader):
             by_model = stats.get("models")
             models = by_model.items() if by_model and isinstance(by_model, dict) else [(None, stats)]
             usages = [self._priced(*each, "input_tokens", "output_tokens", "total_tokens") for each in models]
-            self.usage = reduce(add, sorted(usages, key=lambda usage: usage.cost or 0, reverse=True))
+            self.usage = reduce(gtd.add_usage, sorted(usages, key=lambda usage: usage.cost or 0, reverse=True))
         match result:
             case {"status": "success"}:
                 # With a full context it asks the model nothing more, and calls that a success.

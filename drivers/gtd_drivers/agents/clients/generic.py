@@ -11,7 +11,6 @@ from gtd_drivers.agents.clients.reader import (
     ClientRequest,
     Invocation,
     OutputReader,
-    last_words,
     parse_json,
 )
 from gtd_drivers.agents.protocol import Activity, Failure
@@ -74,7 +73,7 @@ class _GenericReader(OutputReader):
     def finish(self, output: str) -> Iterable[Activity]:
         # The output may be one document over several lines.
         self.read(parse_json(output))
-        return last_words(output)
+        return ()
 
     def close(self, status: int, output: str, errors: str) -> Failure | None:
         return exit_failure(status, errors or output) if status else None

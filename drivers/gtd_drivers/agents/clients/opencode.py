@@ -17,7 +17,7 @@ from gtd_drivers.agents.clients.reader import (
 )
 from gtd_drivers.agents.prices import TokenUse
 from gtd_drivers.agents.protocol import Activity, Failure, Task
-from gtd_drivers.agents.usage import add, count, dollars
+from gtd_drivers.agents.usage import count, dollars
 from gtd_drivers.events import Said
 
 _CUT_OFF = ("length", "content-filter")
@@ -135,7 +135,7 @@ class _OpencodeReader(OutputReader):
             # It reports 0 for a model that it has no price for.
             if prices.own and not cost:
                 usage, self.estimated = prices.estimate(TokenUse(read, written, cached, stored), model), True
-        self.usage = add(self.usage, usage)
+        self.usage = gtd.add_usage(self.usage, usage)
 
 
 def _failure(error: object) -> Failure:

@@ -17,9 +17,6 @@ from gtd_drivers.agents.prices import Prices
 from gtd_drivers.agents.protocol import Activity, Failure, Task
 from gtd_drivers.agents.sessions import Conversation
 from gtd_drivers.agents.usage import own_usage
-from gtd_drivers.events import Said
-
-_LAST_WORDS = 4000
 
 
 class ClientRequest(NamedTuple):
@@ -50,6 +47,8 @@ class OutputReader(ABC):
     editors: ClassVar[Sequence[str]] = ()
     """The client's names for the tools that change files."""
     shells: ClassVar[Sequence[str]] = ()
+    speaks_in_pieces: ClassVar[bool] = False
+    """Whether its words come as they are written, rather than one whole message at a time."""
     result_is_final: ClassVar[bool] = True
     """Whether a client that stays on after its result may be ended."""
 
@@ -129,12 +128,6 @@ def shell_time_limit(task: Task, *variables: str) -> dict[str, str]:
 
 def _number(text: str) -> int:
     return int(text) if text.isdecimal() else 0
-
-
-def last_words(output: str) -> Iterator[Said]:
-    """Yield the end of what a program without events has printed, in whole lines so that no secret is cut in two."""
-    if text := output if len(output) <= _LAST_WORDS else output[-_LAST_WORDS:].partition("\n")[2]:
-        yield Said(text)
 
 
 def parse_json(text: str | bytes) -> object:
