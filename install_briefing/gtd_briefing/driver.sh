@@ -27,7 +27,9 @@ for _ in {1..200}; do
   case $(get .kind) in
     stalled) stop "$(get .content)" ;;
     message) [ "$accept" = --accept ] || { get .content; exit; } ;;
-    script) bash <(get .content) </dev/null >>"$log" 2>&1 || [ $? -lt 126 ] || stop "the script was killed" ;;
+    script)
+      bash <(get .content) </dev/null >>"$log" 2>&1 ||
+        [[ $? -lt 126 && $(gtd status --json | jq '.changes | length') -gt 0 ]] || stop "the script failed: see $log" ;;
     prompt)
       resume=$(get .session.resume) mends=0
       ask "$(get .content)"

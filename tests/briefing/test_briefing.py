@@ -3,6 +3,7 @@ import re
 
 import pytest
 
+from tests.drivers.driving import tiny
 from tests.support.player import AGENT_CMD, MESSAGE, REVIEW, TEST_COMMAND, play_until
 from tests.support.repo import require, write_executable
 
@@ -64,14 +65,16 @@ def test_a_go_between_gets_to_the_squash_with_the_commands_that_it_is_given(repo
     section = briefing.partition("## Be their go-between")[2]
     options = set(re.findall(r"--[a-z][a-z-]*", section)) - {"--json"}
     assert {"--answer", "--note", "--accept", "--approve"} <= options <= set(repo.run("gtd-loop", "-h").stdout.split())
-    repo.env |= {"GTD_TESTCOMMAND": TEST_COMMAND, "GTD_LOOP_AGENT_CMD": AGENT_CMD}
+    repo.env |= {"GTD_TESTCOMMAND": TEST_COMMAND, "GTD_LOOP_AGENT_CMD": AGENT_CMD, "AGENT_SHORT": "1"}
     start, read, go_on = re.findall(r"`(gtd[^`]*)`", section)
     assert json.loads(repo.bash(start).stdout)["outcome"] == "gate"
     tip = json.loads(repo.bash(read).stdout)["tip"]
     assert json.loads(repo.bash(f"{go_on} --approve {tip}").stdout)["outcome"] == "complete"
 
 
-def test_the_driver_takes_a_sketch_to_one_commit(repo, home, driver):
+@pytest.mark.parametrize("short", ["1", pytest.param("", marks=pytest.mark.full)], ids=["short way", "long way"])
+def test_the_driver_takes_a_sketch_to_one_commit(repo, home, driver, short):
+    repo.env["AGENT_SHORT"] = short
     repo.write({".gtd/TODO.md": "Build it.\n"})
     first = repo.run(driver)
     assert (first.returncode, repo.state) == (0, REVIEW), first.stderr
@@ -81,6 +84,12 @@ def test_the_driver_takes_a_sketch_to_one_commit(repo, home, driver):
     second = repo.run(driver)
     assert second.returncode == 0, second.stderr
     assert repo.subjects() == [MESSAGE, "initial"]
+
+
+@pytest.mark.parametrize(("check", "state"), [("false", "check"), ("touch .gtd/RED.md; false", "red")])
+def test_the_driver_lands_a_failed_script_only_if_it_left_a_result(repo, driver, check, state):
+    tiny(repo, at="check").run(driver, env={"GTD_CHECK": check})
+    assert repo.state == state
 
 
 def test_the_driver_lands_neither_a_failed_turn_nor_an_unread_gate(repo, home, driver):

@@ -24,7 +24,10 @@ def test_a_sketch_becomes_one_commit_in_two_runs_from_a_subdirectory(repo):
     first = loop(repo, "Build it.", agent=AGENT_CMD, cwd=repo.path / "sub")
     assert (first.returncode, first.stderr) == (0, "")
     assert "as the sketch:\n  A .gtd/TODO.md\n" in first.stdout
-    assert re.findall(r"Building the package · (package . of .)", first.stdout) == ["package 1 of 2", "package 2 of 2"]
+    assert re.findall(r"… Building the package · (package . of .)", first.stdout) == [
+        "package 1 of 2",
+        "package 2 of 2",
+    ]
     assert "Your turn" in first.stdout
     assert "8 agent turns, $2.00" in first.stdout
     sign_off(repo)

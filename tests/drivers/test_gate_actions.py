@@ -270,6 +270,7 @@ def test_a_process_that_gtd_started_cannot_accept_in_another_worktree(repo, home
     assert sibling.state == "gate"
 
 
+@pytest.mark.full
 def test_no_way_of_answering_is_open_to_an_agent_but_in_another_repository(repo, home, sibling):
     stranger = tiny(Repo.create(home / "stranger", repo.env), at="gate")
     loop(sibling)

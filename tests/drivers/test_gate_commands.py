@@ -10,7 +10,7 @@ import pytest
 from tests.drivers.driving import WRITE_B, eventually, loop, parsed, spawn, tiny
 from tests.drivers.terminal import terminal
 from tests.drivers.test_gate_actions import ASK, asked, reviewed
-from tests.support.player import MESSAGE
+from tests.support.player import AGENT_CMD, MESSAGE, REVIEW, TEST_COMMAND
 from tests.support.repo import write_executable
 
 
@@ -56,6 +56,16 @@ def test_approve_is_refused_once_the_tree_is_not_the_tips(repo, path):
     assert (done.returncode, path in done.stderr, len(repo.engine.gate().changes)) == (1, True, 1)
 
 
+@pytest.mark.full
+def test_a_plan_waits_for_consent_and_a_note_is_the_reply_to_a_blocked_agent(repo, home):
+    repo.env |= {"GTD_TESTCOMMAND": TEST_COMMAND, "AGENT_SHORT": "1"}
+    loop(repo, "--plan", "Build it.", agent=AGENT_CMD)
+    assert repo.state == "architecture.await-approval"
+    assert "Which key?" in loop(repo, agent="echo 'Which key?' >.gtd/BLOCKED.md").stdout
+    loop(repo, "--note", "Use API_KEY.", agent=f'echo "$GTD_LOOP_PROMPT" >>{home}/prompts; {AGENT_CMD}')
+    assert (repo.state, "Use API_KEY." in (home / "prompts").read_text()) == (REVIEW, True)
+
+
 def test_a_note_answers_no_gate_even_one_that_was_shown(repo):
     loop(tiny(repo))
     assert (loop(repo, "--note", "Be brief.").returncode, repo.state) == (0, "gate")
@@ -83,6 +93,7 @@ def test_a_second_terminal_answers_a_run_that_waits_and_each_wait_is_notified(re
     assert [event["outcome"] for event in parsed((home / "told").read_text())] == ["gate", "gate", "complete"]
 
 
+@pytest.mark.full
 def test_a_run_waits_at_a_review_that_is_half_read(repo):
     reviewed(repo).write({".gtd/COMMIT_MSG.md": "fix: mine\n"})
     driver = waiting(repo)

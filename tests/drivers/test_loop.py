@@ -238,6 +238,13 @@ def test_the_librarys_messages_name_no_option_and_a_commands_do(repo, moves, lim
     assert ("--" in message, "--" in as_options(message)) == (False, True)
 
 
+def test_the_bundled_gates_name_no_option_to_a_program(repo):
+    repo.env["GTD_TESTCOMMAND"] = "false"
+    run = drive(repo, sketch="Do it.")
+    assert (run.outcome.state, "--" in run.message) == ("start-gate.blocked", False)
+    assert "--entry fix-precheck" in drive(repo, consent="shown").message
+
+
 def test_a_cost_stays_an_estimate_until_its_process_ends(repo):
     first = drive(tiny(repo), [B, spending("1", estimated=True)])
     assert [run.outcome.estimated for run in (first, drive(repo, consent="given"), drive(repo))] == [True, True, False]

@@ -43,7 +43,7 @@ def test_an_issue_becomes_a_pull_request_that_a_clone_can_sign_off(repo, home):
     repo.git("remote", "add", "origin", str(home / "forge"))
     write_executable(home / "bin/gh", f'{{ echo "$*"; cat; }} >{home}/request')
     script = write_executable(home / "bin/step", block("bash"))
-    repo.env |= {"GTD_TESTCOMMAND": TEST_COMMAND, "GTD_LOOP_AGENT_CMD": AGENT_CMD}
+    repo.env |= {"GTD_TESTCOMMAND": TEST_COMMAND, "GTD_LOOP_AGENT_CMD": AGENT_CMD, "AGENT_SHORT": "1"}
     done = repo.run(script, env={"ISSUE_NUMBER": "7", "ISSUE_TEXT": "--help `touch owned`\n$(touch owned)"})
     assert (done.returncode, repo.exists("owned")) == (0, False), done.stderr
     assert re.match(r"(?s)pr create --draft --head gtd/issue-7 .*- \[ \] \./built/001", (home / "request").read_text())

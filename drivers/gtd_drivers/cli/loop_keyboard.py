@@ -44,6 +44,8 @@ class Keyboard:
         if os.isatty(_STDIN):
             # A key that was pressed before the gate was shown is no answer to it.
             termios.tcflush(_STDIN, termios.TCIFLUSH)
+        if gate.review:
+            print("\nYour editor and `git status` show the work as uncommitted changes; do not commit them.")
         action = f"open {gate.file} in {self._editor}, and go on when you close it" if gate.file else "go on"
         print(harmless(f"\nPress Enter to {action}. Ctrl-C leaves the gate for later."), flush=True)
 

@@ -17,36 +17,43 @@ Consent = Literal[
 ]
 
 
+class AtGate(Stop):
+    """The stop at a gate: the workflow's message, then what the loop has to add."""
+
+    def __init__(self, message: str, remark: str, hint: str = "") -> None:
+        super().__init__("gate", paragraphs(message, remark, hint))
+        self.remark = remark
+        self.hint = hint
+
+
 class Gatekeeper:
     """Holds a person's consent, which is good for one beat; `require_person` raises if no person can be giving it."""
 
     def __init__(self, consent: Consent, require_person: Callable[[], None]) -> None:
         self.consent = consent
-        self._attended = consent != "none"
+        self.attended = consent != "none"
         self._require_person = require_person
 
-    async def at_gate(self, context: Context, beat: gtd.Beat) -> gtd.Landing:
+    async def at_gate(self, context: Context, beat: gtd.Beat, remark: str) -> gtd.Landing:
         """Land a gate at which nothing was changed, or stop to show it."""
-        position = beat.position
         try:
             decided = await landing.decide(context)
         except gtd.Refusal as refusal:
-            raise Stop("gate", beat.content, str(refusal)) from refusal
+            raise AtGate(beat.content, paragraphs(remark, str(refusal))) from refusal
         if decided.outcome == "nothing":
             # This is how a clone that rests at a review gets its window.
             if decided.scripts.optional:
                 await landing.land(context, decided)
-            raise Stop("gate" if position.turns else "idle", beat.content)
+            raise AtGate(beat.content, remark) if beat.position.turns else Stop("idle", beat.content)
         if not self.consents(context, beat):
             way = "ends" if decided.outcome in ("squash", "rewind") else "goes on"
-            raise self._show(context, beat, "gate", f"the process {way}")
+            raise AtGate(beat.content, remark, self._offer(context, beat, f"the process {way}"))
         return await landing.land(context, decided)
 
-    def at_stall(self, context: Context, beat: gtd.Beat) -> Stop:
+    def at_stall(self, context: Context, beat: gtd.Beat, remark: str) -> Stop:
         """Return the stop that shows a stall."""
-        if beat.position.interrupted:
-            return Stop("stalled", beat.content)
-        return self._show(context, beat, "stalled", "the turn is tried once more")
+        hint = "" if beat.position.interrupted else self._offer(context, beat, "the turn is tried once more")
+        return Stop("stalled", paragraphs(beat.content, remark, hint))
 
     def consents(self, context: Context, beat: gtd.Beat) -> bool:
         """Return whether a person wants the process to go on from here as it stands."""
@@ -56,8 +63,14 @@ class Gatekeeper:
             return True
         return False
 
-    def _show(self, context: Context, beat: gtd.Beat, reason: Literal["gate", "stalled"], effect: str) -> Stop:
-        if self._attended:
+    def _offer(self, context: Context, beat: gtd.Beat, effect: str) -> str:
+        """Return how to consent, noting that a person is about to read it."""
+        if self.attended:
             context.journal.note(shown=beat.position.tip)
-        how = "again" if self._attended else f"with {terms.ACCEPT}"
-        return Stop(reason, beat.content.rstrip(), "", f"If you run {how} and have changed nothing, {effect}.")
+        how = "again" if self.attended else f"with {terms.ACCEPT}"
+        return f"If you run {how} and have changed nothing, {effect}."
+
+
+def paragraphs(*texts: str) -> str:
+    """Join the texts that are not empty."""
+    return "\n\n".join(text.strip("\n") for text in texts if text)

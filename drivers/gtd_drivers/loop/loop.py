@@ -16,10 +16,10 @@ from gtd_drivers.loop import landing
 from gtd_drivers.loop.answers import Answers
 from gtd_drivers.loop.attendant import Attendant
 from gtd_drivers.loop.branch_hook import require_branch_allowed
-from gtd_drivers.loop.consent import Consent, Gatekeeper
+from gtd_drivers.loop.consent import AtGate, Consent, Gatekeeper, paragraphs
 from gtd_drivers.loop.context import Context, require_own_config
 from gtd_drivers.loop.gates import Gate, GateHandler, open_engine
-from gtd_drivers.loop.last_words import with_last_words
+from gtd_drivers.loop.last_words import quote_agent
 from gtd_drivers.loop.mailbox import Mailbox
 from gtd_drivers.loop.notify import notify
 from gtd_drivers.loop.opening import AgentChoice, RunRequest, open_run
@@ -128,13 +128,13 @@ class Loop(anyio.AsyncContextManagerMixin):
             case "capture":
                 landed = await self._capture(beat.position)
             case "message":
-                landed = await self._gatekeeper.at_gate(context, with_last_words(self.engine, config, beat))
+                landed = await self._gatekeeper.at_gate(context, beat, quote_agent(self.engine, config, beat))
             case "script":
                 landed = await run_script(context, beat)
             case "prompt":
                 landed = await AgentTurn(context, self.agent, beat).take()
             case "stalled":
-                raise self._gatekeeper.at_stall(context, with_last_words(self.engine, config, beat))
+                raise self._gatekeeper.at_stall(context, beat, quote_agent(self.engine, config, beat))
             case _:
                 assert_never(beat.kind)
         if landed.outcome not in ("nothing", "attempt") and landed.target == config.workflow.initial:
@@ -199,13 +199,17 @@ class Loop(anyio.AsyncContextManagerMixin):
         gate = await self._attendant.gate()
         if gate and self._on_gate and await self._attendant.offer(gate, self._on_gate):
             return
+        message = str(stop)
+        # The workflow's message tells a person at a terminal which command comes next. The gate's own does not.
+        if gate and isinstance(stop, AtGate) and (self._waits or not self._gatekeeper.attended):
+            message = paragraphs(gate.message, stop.remark, "" if self._waits else stop.hint)
         if gate and self._waits:
-            await self._attendant.wait(gate, lambda: self._announce_wait(stop, gate))
+            outcome = self._reporter.outcome(stop.reason, message)
+            await self._attendant.wait(gate, lambda: self._announce_wait(outcome, gate))
         else:
-            self._end(stop.reason, str(stop), gate)
+            self._end(stop.reason, message, gate)
 
-    async def _announce_wait(self, stop: Stop, gate: Gate) -> None:
-        outcome = self._reporter.outcome(stop.reason, str(stop))
+    async def _announce_wait(self, outcome: Outcome, gate: Gate) -> None:
         self._reporter.emit(events.Waiting(gate.state, outcome.message, outcome.branch, gate.tip, gate))
         await self._notify(outcome)
 

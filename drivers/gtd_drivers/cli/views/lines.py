@@ -7,13 +7,16 @@ from datetime import datetime, timedelta
 from decimal import Decimal
 from pathlib import Path
 from textwrap import indent
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import gtd
 from gtd_drivers import events
 from gtd_drivers.events import Outcome
 from gtd_drivers.record import terms
 from gtd_drivers.record.progress import Progress, dollars
+
+if TYPE_CHECKING:
+    from gtd_drivers.loop.gates import Gate
 
 _COLOURING = re.compile(r"\x1b\[[0-9;]*m|\r(?=\n)")
 # Control characters, the marks that reorder text, and what stands for bytes that are not UTF-8.
@@ -66,28 +69,34 @@ class Narrator:
     def _landed(self, event: events.Landed) -> Iterator[Line]:
         if event.sketch and event.changes:
             yield Line(f"Taking these changes as the sketch:{gtd.rows(event.changes)}")
-        elif self._beat and self._beat.kind == "capture" and len(event.changes) > 1:
+        elif self._kind == "capture" and len(event.changes) > 1:
             # A stray file can turn a sign-off into a comment.
             yield Line(f"Taking these changes as your answer:{gtd.rows(event.changes)}")
+        line = f"{self._done(event)}{_result(event)}{self._details(event)}"
+        if event.outcome == "attempt":
+            yield Line(f"○ {line}", "yellow")
+        elif event.green is False:
+            yield Line(f"✗ {line}", "red")
+        else:
+            is_bookkeeping = self._kind == "script" and event.green is None
+            yield Line(f"✓ {line}", "dim" if is_bookkeeping else "green")
+        if event.notes:
+            yield Line(indent(event.notes, "  "))
+
+    @property
+    def _kind(self) -> str | None:
+        return self._beat.kind if self._beat else None
+
+    def _details(self, event: events.Landed) -> str:
         seconds = time.monotonic() - self._beat_started
         facts = (
-            event.green is None and event.changes and _count(len(event.changes), "file"),
+            self._kind == "prompt" and event.changes and _count(len(event.changes), "file"),
             seconds >= 1 and duration(seconds),
             event.cost is not None and self._dollars(event.cost),
             event.cost is None and event.tokens and _count(sum(event.tokens), "token"),
         )
         known = ", ".join(fact for fact in facts if fact)
-        details = f" ({known})" if known else ""
-        if event.outcome == "attempt":
-            yield Line(f"○ {self._done(event)}: nothing changed{details}", "yellow")
-        elif event.green is None:
-            yield Line(f"✓ {self._done(event)}{details}", "green")
-        elif event.green:
-            yield Line(f"✓ {self._done(event)}: green{details}", "green")
-        else:
-            yield Line(f"✗ {self._done(event)}: red{details}", "red")
-        if event.notes:
-            yield Line(indent(event.notes, "  "))
+        return f" ({known})" if known else ""
 
     def _done(self, event: events.Landed) -> str:
         """Say what the beat that has landed was; only one with no label goes by its states."""
@@ -98,7 +107,8 @@ class Narrator:
         if self._beat.kind in ("capture", "message"):
             return "Took your answer"
         package = self._beat.package
-        return f"{self._beat.label}, {package.number} of {package.total}" if package else self._beat.label
+        which = f" · package {package.number} of {package.total}" if package and package.total > 1 else ""
+        return f"{self._beat.label}{which}"
 
     def _dollars(self, cost: Decimal) -> str:
         return dollars(cost, estimated=self.progress.estimated)
@@ -112,11 +122,12 @@ class Narrator:
             yield Line("", trouble=trouble)
         if outcome.reason == "gate":
             yield self._your_turn()
-        elif outcome.state and trouble and outcome.reason != "stalled":
-            doing = f" {self._beat.label or self._beat.state}" if self._beat else ""
-            yield Line(f"Stopped:{doing}", "bold red", trouble)
-        prefix = "gtd-loop: " if trouble and not outcome.state else ""
+        elif self._beat and trouble and outcome.reason != "stalled":
+            yield Line(f"Stopped: {self._beat.label or self._beat.state}", "bold red", trouble)
+        prefix = "gtd-loop: " if trouble and not self._beat else ""
         yield Line(f"{prefix}{outcome.message}", "bold green" if outcome.reason == "complete" else "", trouble)
+        if outcome.gate and not outcome.job and (shortcut := _shortcut(outcome.gate)):
+            yield Line(shortcut, "dim", trouble)
         if outcome.turns or outcome.cost is not None:
             cost = "cost not reported" if outcome.cost is None else self._dollars(outcome.cost)
             elapsed = duration(time.monotonic() - self._run_started)
@@ -154,6 +165,20 @@ def _opening(event: events.RunStart) -> Iterator[Line]:
     if event.permissions == "full":
         warning = f"Full permissions, set by {event.permissions_origin}: the agent may run any command as you."
         yield Line(warning, "bold yellow", trouble=True)
+
+
+def _result(event: events.Landed) -> str:
+    if event.outcome == "attempt":
+        return ": nothing changed"
+    return {True: ": green", False: ": red", None: ""}[event.green]
+
+
+def _shortcut(gate: "Gate") -> str | None:
+    if gate.review:
+        return f"Or with no editor: `gtd-loop --approve {gate.tip[:12]}`, or `gtd-loop --note TEXT`."
+    if gate.questions:
+        return "Or with no editor: `gtd gate` shows the options, and `gtd-loop --answer 'TITLE=TEXT'` answers."
+    return None
 
 
 def _retry(event: events.Retry) -> str:
