@@ -154,6 +154,13 @@ def test_text_added_to_the_todo_file_is_a_note_unless_the_agent_wrote_it(repo, b
     assert [note.text.strip() for note in repo.engine.status().position.notes] == ["Skip the tests."] * (not by_agent)
 
 
+def test_a_note_in_the_todo_file_outlives_an_agent_that_writes_over_it(repo):
+    play_until(repo, BUILDING)
+    repo.write({".gtd/TODO.md": "Mine.\n"})
+    drive(repo, writing({".gtd/TODO.md": "The agent's.\n", **B}), once=True)
+    assert saved(repo, ".gtd/TODO.md") == {"Mine."}
+
+
 def test_a_note_counts_as_heard_only_if_the_prompt_held_it(repo):
     def note(text):
         path = gtd.note_path(repo.engine.git_dir)

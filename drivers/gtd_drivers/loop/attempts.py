@@ -36,7 +36,6 @@ class Attempts:
         self._agent = agent
         self._beat = beat
         self._session = beat.session
-        self._first = True
         self._spent = Spent(gtd.Usage())
         self._spent_before = gtd.Usage()
 
@@ -66,8 +65,7 @@ class Attempts:
         """Run the agent once. However that ends, its spending is noted, its commits folded and the config checked."""
         journal, worktree, position = self._context.journal, self._context.worktree, self._beat.position
         task = self._task(complaint)
-        await self.authorship.before_attempt(position if self._first and not complaint else await worktree.position())
-        self._first = False
+        await self.authorship.before_attempt(position.tip)
         journal.note(finished=None, changed_nothing=False)
         journal.watch_config((await worktree.ask(gtd.Engine.config)).files)
         index = worktree.stamp(worktree.git_dir / "index")

@@ -25,14 +25,16 @@ class Authorship:
         """Return the files that held nobody's edits when the agent wrote them, and that nothing has touched since."""
         return {path for path, stamp in self._journal.notes.written.items() if self._worktree.stamp(path) == stamp}
 
-    async def before_attempt(self, position: gtd.Position) -> None:
+    async def before_attempt(self, tip: str) -> None:
         """Take stock of the tree, and save what is pending in it: an agent may destroy that, asked to or not."""
+        # From git, since the engine's changes leave out a todo file that holds a note.
+        changed, ignored = await self._worktree.with_git(Git.status)
+        pending = {path for path in changed if not gtd.is_litter(path)}
         self._written = self.agents_files()
-        self._others = {path for _, path in position.changes} - self._written
+        self._others = pending - self._written
         # A file that was ignored is no more to be saved than to be committed.
-        if paths := {path for _, path in position.changes}.difference(self._once_ignored(position.changes)):
-            await self._worktree.with_git(save_pending, position.tip, sorted(paths))
-        ignored = await self._worktree.with_git(Git.ignored)
+        if paths := pending.difference(self._once_ignored(pending)):
+            await self._worktree.with_git(save_pending, tip, sorted(paths))
         self._journal.note(ignored=sorted({*self._journal.notes.ignored, *ignored}))
 
     def observe(self, event: events.Event) -> None:
@@ -54,7 +56,7 @@ class Authorship:
 
     async def require_ignored_files_left_out(self, changes: Iterable[gtd.Change]) -> None:
         """Stop if the turn would commit a file that git ignored before it, unless a person has staged that since."""
-        if not (paths := self._once_ignored(changes)):
+        if not (paths := self._once_ignored(path for status, path in changes if status == "A")):
             return
         staged = set(await self._worktree.with_git(Git.names, "ls-files", "-z"))
         if exposed := [path for path in paths if path not in staged]:
@@ -65,7 +67,7 @@ class Authorship:
                 "belong in history. Then run again: the turn lands without being paid for twice.",
             )
 
-    def _once_ignored(self, changes: Iterable[gtd.Change]) -> list[str]:
+    def _once_ignored(self, paths: Iterable[str]) -> list[str]:
         ignored = set(self._journal.notes.ignored)
         folders = tuple(path for path in ignored if path.endswith("/"))
-        return [path for status, path in changes if status == "A" and (path in ignored or path.startswith(folders))]
+        return [path for path in paths if path in ignored or path.startswith(folders)]

@@ -90,7 +90,7 @@ class AgentTurn:
         # Neither finishing a steering file nor bringing one back undoes what anyone wrote.
         harmless = {path for path in refusal.paths if position.is_steering(path) or path == position.file}
         if refusal.code == "unmatched-changes":
-            harmless -= {path for status, path in position.changes if status != "D"}
+            harmless &= {path for status, path in position.changes if status == "D"}
         self._require_agents_own([path for path in refusal.paths if path not in harmless], refusal.message, position)
 
     async def _require_own_rejection(self, rejection: landing.Rejected) -> None:
