@@ -12,7 +12,7 @@ import gtd_drivers
 from gtd_drivers.agents import Said, ToolEnded, ToolStarted
 from gtd_drivers.record import log, transcripts
 from gtd_drivers.record.capped import CappedFile
-from tests.drivers.driving import BAD_PLAN, PLAN, drive, failing, tiny
+from tests.drivers.driving import BAD_PLAN, PLAN, drive, failing, loop, tiny
 
 B = {"b.txt": "b\n"}
 TOKEN = "tok-0123456789abcdefghij"
@@ -73,9 +73,15 @@ def test_the_attempts_of_an_abandoned_process_do_not_join_the_next(repo):
     assert texts(entries(repo)) == ["new"]
 
 
+def test_the_output_of_an_agent_that_reports_nothing_is_its_words(repo):
+    loop(tiny(repo), "--once", agent="echo FIRST; seq 100000; echo LAST; echo b >b.txt")
+    (words,) = texts(entries(repo))
+    assert (words[:5], words[-4:], len(words) < 20_000) == ("FIRST", "LAST", True)
+
+
 def test_a_scripts_output_is_its_transcript(repo):
     drive(tiny(repo, at="check"), env=repo.env | {"GTD_CHECK": "echo 3 passed with $A_TOKEN", "A_TOKEN": TOKEN})
-    assert texts(entries(repo, "check")) == ["3 passed with ***\n"]
+    assert texts(entries(repo, "check")) == ["3 passed with ***"]
 
 
 def test_secrets_are_masked_in_tools_and_across_pieces(repo):

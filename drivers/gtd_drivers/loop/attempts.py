@@ -38,6 +38,7 @@ class Attempts:
         self._session = beat.session
         self._spent = Spent(gtd.Usage())
         self._spent_before = gtd.Usage()
+        self._reports_activity = False
 
     async def ask(self, complaint: str | None = None, mend: int = 0) -> None:
         """Have the agent see the beat's prompt or a complaint through, or raise why the turn must not land."""
@@ -91,11 +92,14 @@ class Attempts:
         self._session = self._session._replace(resume=True)
         result = Result(failure=Failure("crashed", "the agent was interrupted"))
         try:
-            with anyio.move_on_after(seconds) as timeout:
+            with context.log.excerpt() as output, anyio.move_on_after(seconds) as timeout:
                 result = await self._agent.run(task)
             if timeout.cancelled_caught:
                 result = Result(failure=Failure("crashed", f"the agent took over {seconds:g} s ({terms.TURN_TIMEOUT})"))
         finally:
+            if not self._reports_activity:
+                # What it printed is all that is known of its words.
+                self.transcript.add(events.Said(output.text))
             self._charge(Spent(result.usage, result.estimated))
             failure = result.failure and result.failure.message
             self.emit(events.AgentEnd(task.state, *self._spent.usage, failure, self._spent.estimated))
@@ -131,6 +135,7 @@ class Attempts:
         if isinstance(activity, Spent):
             self._charge(activity)
         else:
+            self._reports_activity |= not isinstance(activity, events.Notice)
             self.emit(activity)
 
     def _charge(self, spent: Spent) -> None:

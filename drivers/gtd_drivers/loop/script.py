@@ -8,10 +8,7 @@ from gtd_drivers.loop.context import Context, moved_stop
 from gtd_drivers.loop.stop import Stop
 from gtd_drivers.loop.workspace import run_for
 from gtd_drivers.record import terms
-from gtd_drivers.record.capped import Excerpt, shortened
-from gtd_drivers.record.pieces import MaskedPieces
-from gtd_drivers.record.transcripts import Transcript
-from gtd_drivers.system.children import tee
+from gtd_drivers.record.capped import shortened
 
 _SIGNALLED = 128
 _SHOWN_CHARACTERS = 2000
@@ -22,7 +19,9 @@ async def run_script(context: Context, beat: gtd.Beat) -> gtd.Landing:
     worktree, position, seconds = context.worktree, beat.position, context.settings.script_timeout
     transcript = context.take_up_turn(position)
     before = worktree.stamps(position.changes)
-    status, output = await _run(context, beat.content, transcript)
+    with context.log.excerpt() as output:
+        status = await run_for(seconds, worktree.bash(beat.content), context.log.output)
+    transcript.add(Said(output.text))
     decided = await landing.decide(context)
     if head_at(decided.position) != head_at(position):
         raise moved_stop("a script")
@@ -32,20 +31,6 @@ async def run_script(context: Context, beat: gtd.Beat) -> gtd.Landing:
         fate = f"exited with status {status}" if 0 <= status <= _SIGNALLED else "was killed"
     if status != 0 and worktree.stamps(decided.position.changes) == before:
         lead = f'The script "{position.label or position.state}" {fate} and changed nothing, so nothing has landed.'
-        raise Stop("error", lead, shortened(output, _SHOWN_CHARACTERS), context.see_log)
+        raise Stop("error", lead, shortened(output.text, _SHOWN_CHARACTERS), context.see_log)
     ran_to_its_end = status is not None and 0 <= status <= _SIGNALLED
     return await landing.land(context, decided, "" if ran_to_its_end else f"The script {fate}.", transcript)
-
-
-async def _run(context: Context, script: str, transcript: Transcript) -> tuple[int | None, str]:
-    """Return the exit status, or None after a timeout, and both ends of the output."""
-    output = Excerpt()
-    # Masked before it is cut, which could leave half a secret.
-    masked = MaskedPieces(context.secrets, tee(context.log.output, output))
-    try:
-        status = await run_for(context.settings.script_timeout, context.worktree.bash(script), masked)
-    finally:
-        masked.flush()
-        if output.text:
-            transcript.add(Said(f"{output.text}\n"))
-    return status, output.text

@@ -1,9 +1,11 @@
 """A run's log: all that its children print, between structured lines that say what was going on."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from gtd_drivers import events
-from gtd_drivers.record.capped import CappedFile
+from gtd_drivers.record.capped import CappedFile, Excerpt
 from gtd_drivers.record.masking import Secrets
 from gtd_drivers.record.pieces import MaskedPieces
 
@@ -18,7 +20,8 @@ class RunLog:
 
         self.path = path
         self._file = CappedFile(path, KEPT_BYTES, b"[%d bytes left out]\n")
-        self._output = MaskedPieces(secrets, self._write)
+        self._output = MaskedPieces(secrets, self._write_output)
+        self._recent = Excerpt()
         self._opening: list[bytes] | None = []
         self._mid_line = False
         self._logger = structlog.BoundLogger(
@@ -34,6 +37,17 @@ class RunLog:
         """Add a piece of a child's output."""
         self._start_afresh()
         self._output(chunk)
+
+    @contextmanager
+    def excerpt(self) -> Iterator[Excerpt]:
+        """Collect both ends of the block's output. It is masked before it is cut, which could leave half a secret."""
+        self._output.flush()
+        self._recent = Excerpt()
+        try:
+            yield self._recent
+        finally:
+            self._output.flush()
+            self._recent = Excerpt()
 
     def event(self, event: events.Event) -> None:
         """Add a line for an event, unless it only repeats what an agent is printing."""
@@ -51,6 +65,10 @@ class RunLog:
     def close(self) -> None:
         self._output.flush()
         self._file.close()
+
+    def _write_output(self, data: bytes) -> None:
+        self._recent(data)
+        self._write(data)
 
     def _write(self, data: bytes) -> None:
         self._file.write(data)
