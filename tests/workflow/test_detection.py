@@ -10,6 +10,7 @@ from gtd.workflow.detection.configs import unread_configs
 from gtd.workflow.detection.folders import MAX_ENTRIES
 from tests.support.repo import require, write_executable
 
+RUNNERS = Path(__file__).parents[2] / ".tools/runners/conda/bin"
 NPM = '{"scripts": {"test": "vitest"}}'
 VENVS = 'PATH="$PWD/.venv/bin:$PWD/venv/bin:$PATH"'
 VENVS_BELOW = 'PATH="$PWD/.venv/bin:$PWD/venv/bin:$OLDPWD/.venv/bin:$OLDPWD/venv/bin:$PATH"'
@@ -201,7 +202,8 @@ def package(name):
         ("npm", package, {"package.json": '{"workspaces": ["libs/*"], "scripts": {"test": "touch ran"}}'}),
     ],
 )
-def test_the_tests_of_every_member_run(repo, home, tool, member, root):
+def test_the_tests_of_every_member_run(repo, home, monkeypatch, tool, member, root):
+    monkeypatch.setenv("PATH", str(RUNNERS), prepend=os.pathsep)
     require(tool)
     for name in (tool, "rustc", "rustdoc", "cc", "as", "ld", "node"):
         if found := shutil.which(name):
