@@ -50,8 +50,9 @@ def test_an_issue_becomes_a_pull_request_that_a_clone_can_sign_off(repo, home):
 
     repo.git("clone", "-q", "--branch", "gtd/issue-7", str(home / "forge"), str(home / "clone"))
     clone = Repo(home / "clone", repo.env)
-    assert (clone.state, "built/001.txt" in clone.files()) == (REVIEW, True)
-    assert clone.run("gtd-loop", "--approve", clone.head).returncode == 0
+    assert (clone.state, clone.exists("built")) == (REVIEW, True)
+    clone.commit("Update REVIEW.md", {".gtd/REVIEW.md": clone.read(".gtd/REVIEW.md").replace("- [ ]", "- [x]")})
+    assert clone.bash("gtd resume | bash && gtd-loop").returncode == 0
     assert clone.subjects() == [MESSAGE, "initial"]
 
     clone.git("switch", "-q", "--detach")
