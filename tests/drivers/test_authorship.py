@@ -127,6 +127,14 @@ def test_files_that_were_ignored_before_the_turn_stop_it_and_enter_no_commit(rep
     assert drive(repo).reason == "gate"
 
 
+def test_an_approval_lands_unpaid_once_the_ignore_rules_are_back(repo):
+    repo.commit("configure", {".gtdrc": JUDGING, ".gitignore": "*.db\n", "dev.db": "rows\n"})
+    repo.land({"a.txt": "go\n"})
+    assert "dev.db" in drive(repo, writing({".gitignore": ""})).message
+    repo.git("checkout", ".gitignore")
+    assert drive(repo).outcome.state == "approved"
+
+
 def test_only_a_person_can_stage_a_file_that_was_ignored(repo):
     run = drive(ignoring(repo), [{".gitignore": "private/\n", **B}, shell(repo, "git add -A")])
     assert run.reason == "refused"

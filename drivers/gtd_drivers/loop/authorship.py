@@ -1,7 +1,7 @@
 """Whose pending changes they are. A file is the agent's only if its own events show that, and else a person's."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import gtd
 from gtd_drivers import events
@@ -54,12 +54,14 @@ class Authorship:
         """Take these files as they are now, and no others, for the agent's."""
         self._journal.note(written={path: self._worktree.stamp(path) for path in paths})
 
-    async def require_ignored_files_left_out(self, changes: Iterable[gtd.Change]) -> None:
+    async def require_ignored_files_left_out(self, changes: Sequence[gtd.Change]) -> None:
         """Stop if the turn would commit a file that git ignored before it, unless a person has staged that since."""
         if not (paths := self._once_ignored(path for status, path in changes if status == "A")):
             return
         staged = set(await self._worktree.with_git(Git.names, "ls-files", "-z"))
         if exposed := [path for path in paths if path not in staged]:
+            rest = {path for _, path in changes}.difference(exposed)
+            self._journal.note(changed_nothing=all(os.path.basename(path) == ".gitignore" for path in rest))
             raise Stop(
                 "refused",
                 f"Git ignored these files before the agent's turn, and the turn would commit them:{gtd.rows(exposed)}",

@@ -26,7 +26,7 @@ class JournalNotes(NamedTuple):
     finished: str | None = None
     """The same, once the agent has seen it through."""
     changed_nothing: bool = False
-    """Whether all that was pending then was taken for a person's, so that the turn stands without it."""
+    """Whether the run stopped over all that was pending, so that the turn stands once that is gone."""
     heard: Sequence[str] = ()
     """The ids of the person's notes that the prompt held."""
     written: Mapping[str, int | None] = {}
