@@ -169,7 +169,7 @@ class Engine:
 
     def resume(self) -> Entry:
         """Go on with a process that ordinary commits interrupted."""
-        with self._rest() as rest:
+        with self._rest(follow_branch=True) as rest:
             state = rest.process.state
             return Entry(state, turns.subject(HUMAN, state, state), _scripts(rest, entry.plan_resume(rest)))
 
@@ -208,8 +208,14 @@ class Engine:
             return Forgetting(tips, _scripts(rest, steps))
 
     @contextmanager
-    def _rest(self, entry_vars: Mapping[str, str] | None = None, authored: Collection[str] = ()) -> Iterator[Rest]:
-        with self._repository.reading() as reading:
+    def _rest(
+        self,
+        entry_vars: Mapping[str, str] | None = None,
+        authored: Collection[str] = (),
+        *,
+        follow_branch: bool = False,
+    ) -> Iterator[Rest]:
+        with self._repository.reading(follow_branch=follow_branch) as reading:
             loaded = self._load()
             process = loaded.process(reading, reading.head.tip)
             chart = loaded.chart(reading, process, entry_vars)

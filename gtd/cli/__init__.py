@@ -6,7 +6,7 @@ import sys
 from typing import NoReturn
 
 from gtd.cli.output import Output, failure, show
-from gtd.errors import GtdError
+from gtd.errors import GtdError, UsageError
 
 _LONG_LIVED = ("lsp", "visualize")
 
@@ -23,6 +23,8 @@ def main() -> NoReturn:
         output = _run(words, as_json=as_json)
     except GtdError as error:
         output = failure(str(error))
+        if as_json and isinstance(error, UsageError):
+            output = output._replace(warning=f"gtd: {error.message}")
     except OSError as error:
         output = failure(f"{error.filename}: {error.strerror}" if error.filename else str(error))
     except KeyboardInterrupt:

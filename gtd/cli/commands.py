@@ -54,7 +54,7 @@ def log(commit: str | None = None, *, every: bool = False) -> Output:
 def validate() -> Output:
     result = _engine().validate()
     # A comment, so that `gtd validate | bash` works in every state.
-    return Output(result.script or f'# nothing to validate at "{result.state}"', documents.validation(result))
+    return Output(result.script or "# there is nothing to validate now", documents.validation(result))
 
 
 def land(cost: str | None = None, tokens: str | None = None, model: str | None = None) -> Output:

@@ -48,7 +48,7 @@ def plan_restore(rest: Rest, process: Process) -> Plan:
             *steps.move_and_switch(rest, "gtd: restore", target, target, Move(HISTORY, None, target)),
             plan.FillInbox(retention.find(rest.reader, target).notes),
             plan.Say(
-                f'restored the process at "{process.state}": HEAD went from {source[:7]} to {target[:7]}',
+                f"restored the process: HEAD went from {source[:7]} to {target[:7]}",
                 _lost_edits(rest, process),
             ),
         )
@@ -85,7 +85,7 @@ def _rewind(rest: Rest) -> Iterator[Step]:
         f"\nHEAD is back at {base[:7]}, with what the process made left uncommitted."
         f"\nWhatever you keep of that, in {printable(rest.chart.state_dir)} too, joins your next sketch."
     )
-    yield plan.Say(f'abandoned the process at "{rest.process.state}"', details + _lost_sketch(rest))
+    yield plan.Say("abandoned the process", details + _lost_sketch(rest))
 
 
 def _lost_sketch(rest: Rest) -> str:
@@ -114,6 +114,4 @@ def _close(rest: Rest) -> Iterator[Step]:
     yield record
     yield from steps.move_and_discard(rest, (subject,), tuple(path for path in plumbing if path not in edited), keep)
     yield from retention.close_inbox(rest)
-    yield plan.Say(
-        f'abandoned the process at "{process.state}"', f"\nEvery commit stays on the branch.{_lost_sketch(rest)}"
-    )
+    yield plan.Say("abandoned the process", f"\nEvery commit stays on the branch.{_lost_sketch(rest)}")

@@ -1,14 +1,17 @@
 """Starting a process at a chosen state, and taking up one that was interrupted."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping
 
 from gtd.core import hazards, plan, steps, turns
-from gtd.core.plan import Built, Plan
+from gtd.core.plan import Built, Plan, Step
 from gtd.core.rest import Rest
 from gtd.core.usage import require_one_line
+from gtd.core.values import Change
 from gtd.core.wording import rows
 from gtd.errors import Refusal, UsageError
 from gtd.workflow.model import HUMAN, State, Workflow
+from gtd.workflow.patterns import CLEAN
 
 
 def check_arguments(workflow: Workflow, name: str, variables: Mapping[str, str]) -> State:
@@ -34,10 +37,10 @@ def plan_entry(rest: Rest, state: State, variables: Mapping[str, str]) -> Plan:
     if rest.under_way:
         raise Refusal(
             "under-way",
-            f'a process is already under way, at "{rest.process.state}"',
+            "a process is already under way",
             "Finish it, or end it with `gtd abandon | bash`.",
         )
-    hazards.require_no_secret(rest, rest.changes)
+    hazards.require_storable(rest, rest.changes)
     base = _review_base(rest, state)
     trailers = list(turns.var_trailers(variables))
     subject = turns.subject(HUMAN, state.name, state.name)
@@ -61,33 +64,62 @@ def plan_resume(rest: Rest) -> Plan:
             f"{merge.id[:7]} is a merge, and the squash would make the merged commits part of this change",
             f"Put the process on top of them instead:\n  git rebase {merge.parents[1]}",
         )
-    subject = turns.subject(HUMAN, state.name, state.name)
+    subject, last_turn = turns.subject(HUMAN, state.name, state.name), process.above[-1].parents[0]
+    answer = _committed_answer(rest, last_turn)
+    taken = f"\nWhat they changed here is your answer, and is pending again:{rows(answer)}" if answer else ""
     required = (
-        *steps.prepare(rest),
+        *_onto_branch(rest),
         plan.BuildTree(process.tip.tree),
-        plan.BuildCommit(process.tip.id, (turns.message(subject, [(turns.RESUME, process.above[-1].parents[0])]),)),
+        *([plan.ResetPaths(last_turn, tuple(path for _, path in answer))] if answer else []),
+        plan.BuildCommit(process.tip.id, (turns.message(subject, [(turns.RESUME, last_turn)]),)),
         steps.move_branch(rest, ("gtd: resume",), Built.COMMIT),
-        plan.Say(
-            f'resumed at "{state.name}"', "\nThe commits that interrupted the process will be part of its squash."
-        ),
+        plan.Say("resumed the process", f"\nThe commits that interrupted it are now part of it.{taken}"),
     )
-    return Plan(required, () if rest.changes else steps.window_after(rest, state.name, subject, rest.review_base))
+    if rest.changes or answer:
+        return Plan(required)
+    return Plan(required, steps.window_after(rest, state.name, subject, rest.review_base))
+
+
+def _onto_branch(rest: Rest) -> Iterator[Step]:
+    head = rest.head
+    if head.shown and head.branch:
+        yield plan.ExpectHead(head)
+        yield plan.LeaveWindow(head.shown, head.branch)
+    else:
+        yield from steps.prepare(rest)
+
+
+def _committed_answer(rest: Rest, last_turn: str) -> tuple[Change, ...]:
+    """Return what the ordinary commits say to a gate. The resuming turn leaves it out, so that it is pending."""
+    state = rest.state
+    if state.kind != "message":
+        return ()
+    changes = rest.diff(last_turn, rest.head.tip)
+    # Code answers a review, and a gate that only an edit gets past. Elsewhere it may have nothing to do with the gate.
+    if state.is_review or not (state.asks_questions or any(edge.pattern.strip() == CLEAN for edge in rest.edges)):
+        return changes
+    code = set(rest.code(changes, rest.file))
+    return tuple(change for change in changes if change.path not in code)
 
 
 def _review_base(rest: Rest, state: State) -> str | None:
     if state.review_base is None:
         return None
-    commitish = rest.render_setting(state.review_base, state).strip()
-    base = rest.reader.resolve(commitish) if commitish else None
-    if not commitish:
-        problem = f'"{state.name}" needs a commit to review from, and its reviewBase is blank'
-    elif base is None:
-        problem = f'the review base "{commitish}" is no commit'
-    elif base == rest.head.tip:
-        problem = f'the review base "{commitish}" is HEAD, which leaves nothing to review'
-    elif not rest.reader.is_ancestor(base, rest.head.tip):
-        problem = f'the review base "{commitish}" is not an ancestor of HEAD'
-    else:
-        return base
-    example = '--var reviewBase="$(git merge-base main HEAD)"'
-    raise Refusal("bad-review-base", problem, f"Name the commit that the change starts from, as in {example}.")
+    if not (wanted := rest.render_setting(state.review_base, state).strip()):
+        raise _bad_base("a review needs a commit to start from, and reviewBase is blank")
+    base: str | None = rest.head.tip
+    # As in `git diff main...HEAD`, the change starts where the branches parted, however far `main` has moved since.
+    for name in filter(None, re.split(r"\.\.\.?", wanted)):
+        if not (commit := rest.reader.resolve(name)):
+            raise _bad_base(f'the review base "{name}" is no commit')
+        base = base and rest.reader.merge_base(commit, base)
+    if base is None:
+        raise _bad_base(f'the review base "{wanted}" is not an ancestor of HEAD, and shares no history with it')
+    if base == rest.head.tip:
+        raise _bad_base(f'the review base "{wanted}" is HEAD, or has all of it, which leaves nothing to review')
+    return base
+
+
+def _bad_base(problem: str) -> Refusal:
+    hint = "Name the branch or commit that the change starts from, as in --var reviewBase=main."
+    return Refusal("bad-review-base", problem, hint)

@@ -11,7 +11,7 @@ from gtd.core.wording import rows
 from gtd.errors import Refusal, RefusalCode
 
 _SECRET_NAME = (
-    r"\.env([._~-].*)?|.+\.env|[._]netrc|\.(pypirc|pgpass|git-credentials|htpasswd|s3cfg|dockercfg|vault-token)"
+    r"\.env(rc)?([._~-].*)?|.+\.env|[._]netrc|\.(pypirc|pgpass|git-credentials|htpasswd|s3cfg|dockercfg|vault-token)"
     r"|\.?credentials(\.(json|toml|ya?ml))?|client_secrets?.*\.json|id_(rsa|dsa|ecdsa|ed25519)(_\w+)?"
     r"|.+\.(p12|pfx|ppk|jks)"
 )
@@ -59,7 +59,7 @@ def interruption(rest: Rest) -> Refusal | None:
     commits = [f"{commit.id[:7]} {commit.message.partition(chr(10))[0]}" for commit in above]
     return Refusal(
         "interrupted",
-        f'the process at "{rest.process.state}" is interrupted by ordinary commits:{rows(commits)}',
+        f"the process is interrupted by ordinary commits:{rows(commits)}",
         "Go on with it, taking them in, with `gtd resume | bash`; or end it, keeping them, with `gtd abandon | bash`.",
     )
 
@@ -71,6 +71,29 @@ def require_committable(rest: Rest) -> None:
     if refusal := interruption(rest):
         raise refusal
     visibility.require_visible(rest, rules)
+
+
+def require_storable(rest: Rest, changes: Sequence[Change]) -> None:
+    """Refuse changes that would leak a secret, or that a commit would hold only in name."""
+    require_no_secret(rest, changes)
+    nested = [change.path for change in rest.snapshot.worktree.submodules if change in changes]
+    if not (new := [path for path in nested if not _is_gitlink(rest, path)]):
+        return
+    declared = rest.reader.declared_submodules()
+    if paths := [path for path in new if path not in declared]:
+        raise Refusal(
+            "nested-repository",
+            f"these folders have their own .git, so a commit would hold none of their files:{rows(paths)}",
+            "To keep the files, move each folder's .git away, and `git rm --cached` the folder if it is staged.\n"
+            "Or make it a submodule with `git submodule add`, or add it to .gitignore.",
+            paths,
+        )
+
+
+def _is_gitlink(rest: Rest, path: str) -> bool:
+    directory, name = posixpath.split(path)
+    entry = rest.reader.entries(rest.head.tip, directory).get(name)
+    return entry is not None and entry.mode == "160000"
 
 
 def require_no_secret(rest: Rest, changes: Sequence[Change]) -> None:

@@ -69,6 +69,13 @@ class CloseWindow(NamedTuple):
     """The new files that the reviewer staged."""
 
 
+class LeaveWindow(NamedTuple):
+    """Switch to a branch that has moved on from the tip `shown`, with the reviewer's edits."""
+
+    shown: str
+    branch: str
+
+
 class OpenWindow(NamedTuple):
     """Detach HEAD at `base`, so that the work since then shows as uncommitted."""
 
@@ -121,7 +128,8 @@ class CheckFile(NamedTuple):
 class StageAll(NamedTuple):
     """Stage every change but the litter, and take the index for the tree."""
 
-    litter: tuple[str, ...]
+    like_litter: bool
+    """Whether a tracked file that is named like litter has changed."""
     pre_commit: bool
 
 
@@ -131,6 +139,13 @@ class BuildTree(NamedTuple):
     start: str
     take: tuple[Change, ...] = ()
     drop: tuple[str, ...] = ()
+
+
+class ResetPaths(NamedTuple):
+    """Set paths in the tree that is being built to what a commit holds."""
+
+    commit: str
+    paths: tuple[str, ...]
 
 
 class BuildCommit(NamedTuple):
@@ -205,6 +220,12 @@ class QuitRevert(NamedTuple):
     """Forget a `git revert --no-commit` whose result is being committed."""
 
 
+class Warn(NamedTuple):
+    """Print on stderr what a person should know, though nothing failed."""
+
+    text: str
+
+
 class Say(NamedTuple):
     """Print a headline, and what follows it plainly."""
 
@@ -219,6 +240,7 @@ Step = (
     | ExpectContent
     | ExpectAbsent
     | CloseWindow
+    | LeaveWindow
     | OpenWindow
     | Reveal
     | WriteFile
@@ -228,6 +250,7 @@ Step = (
     | CheckFile
     | StageAll
     | BuildTree
+    | ResetPaths
     | BuildCommit
     | BuildMarker
     | BuildRecord
@@ -238,6 +261,7 @@ Step = (
     | SwitchTree
     | ResetIndex
     | QuitRevert
+    | Warn
     | Say
 )
 

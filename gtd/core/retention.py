@@ -49,7 +49,7 @@ def close_inbox(rest: Rest) -> Iterator[Step]:
     if rest.inbox:
         yield plan.ClearInbox(tuple(note.id for note in rest.inbox))
         said = rows([note.text for note in rest.inbox])
-        yield plan.Say("no agent saw these notes, which stay with the retained turns:", said)
+        yield plan.Warn(f"these notes came too late for the process, and stay with its retained turns:{said}")
 
 
 def find(reader: Reader, tip: str) -> Retained:

@@ -35,6 +35,8 @@ class Head(NamedTuple):
     branch: str | None
     stale_refs: tuple[str, ...]
     """gtd's transient refs that exist; all are spent once a landing has moved the branch."""
+    shown: str | None = None
+    """The tip that the window shows, if the branch has moved on from it. Only `resume` reads on from there."""
 
     @property
     def in_window(self) -> bool:
@@ -47,15 +49,15 @@ class Worktree(NamedTuple):
     changes: tuple[Change, ...]
     untracked: frozenset[str]
     """The added paths that nobody has staged."""
-    litter: tuple[str, ...]
-    """What file managers drop: no change, and never committed."""
+    like_litter: bool
+    """Whether git lists a file that is named like litter and is none, since it is tracked or staged."""
     leftovers: tuple[Change, ...]
     """Differences that are nobody's edit: a script was killed before it had brought the tree up to date."""
     conflicts: tuple[str, ...]
     listing: bytes
     """Git's status output, for a script to tell that it is the same."""
     submodules: tuple[Change, ...] = ()
-    """The changes that move a submodule to another commit."""
+    """The changes at whose paths lies a repository of its own."""
 
 
 class Snapshot(NamedTuple):
@@ -119,7 +121,7 @@ class Reader(Protocol):
 
     def resolve(self, commitish: str) -> str | None: ...
 
-    def is_ancestor(self, ancestor: str, commit: str) -> bool: ...
+    def merge_base(self, one: str, other: str) -> str | None: ...
 
     def is_pushed(self, commit: str) -> bool: ...
 
@@ -142,6 +144,9 @@ class Reader(Protocol):
 
     def file(self, path: str) -> bytes | None:
         """Return a file of the working tree, up to just over the size limit; it is an error if it lies outside."""
+
+    def declared_submodules(self) -> Sequence[str]:
+        """Return the paths that `.gitmodules` lists."""
 
     def is_link(self, path: str) -> bool: ...
 

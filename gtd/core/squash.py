@@ -2,7 +2,7 @@
 
 import posixpath
 from collections.abc import Iterator
-from itertools import starmap
+from itertools import starmap, takewhile
 from typing import NamedTuple
 
 from gtd.core import plan, retention, steps, turns
@@ -11,10 +11,10 @@ from gtd.core.rendering import cost_names, render
 from gtd.core.rest import Rest
 from gtd.core.snapshot import HISTORY
 from gtd.core.values import Change, Usage
-from gtd.core.wording import rows
+from gtd.core.wording import restore_command, rows
 from gtd.errors import Refusal
 from gtd.text import unfenced
-from gtd.workflow.model import Edge, State
+from gtd.workflow.model import HUMAN, Edge, State
 from gtd.workflow.patterns import Pattern, lies_in
 
 _LONG_BYTES = 16 * 1024
@@ -30,6 +30,8 @@ class Squash(NamedTuple):
     dropped: tuple[str, ...]
     sources: frozenset[str]
     """The files that the template read."""
+    made: tuple[Change, ...]
+    """What the turns have changed."""
 
     @property
     def subject(self) -> str:
@@ -58,7 +60,7 @@ def decide(rest: Rest, finale: State, edge: Edge | None, usage: Usage) -> Squash
         else:
             staying.append(change)
     dropped = sorted({*rest.plumbing(made), *(path for _, path in consumed)})
-    return Squash(message, tuple(entering), tuple(consumed), tuple(staying), tuple(dropped), frozenset(sources))
+    return Squash(message, tuple(entering), tuple(consumed), tuple(staying), tuple(dropped), frozenset(sources), made)
 
 
 def expect_sources(rest: Rest, squash: Squash) -> Iterator[Step]:
@@ -80,9 +82,35 @@ def squash_steps(rest: Rest, squash: Squash, usage: Usage) -> Iterator[Step]:
     yield from steps.move_and_discard(rest, (retention.SQUASH_REASON, Built.COMMIT), discard, Move(HISTORY, tip), keep)
     yield from retention.close_inbox(rest)
     details = f"\nLeft uncommitted:{rows(squash.staying)}" if squash.staying else ""
+    details += _unused_sketch(rest, squash) + _strays(rest, squash, keep.ref)
     if process.turns and rest.reader.is_pushed(process.turns[0].commit.id):
         details += "\nIts turns were already pushed, so the next push must be forced: git push --force-with-lease"
     yield plan.Say(f"squashed into one commit: {squash.subject[:200]}", details)
+
+
+def _unused_sketch(rest: Rest, squash: Squash) -> str:
+    """Name the files of the sketch that were set aside and that the result does not touch."""
+    if not (process := rest.process).turns:
+        return ""
+    first, *later = process.turns
+    additions = takewhile(lambda turn: rest.has_flag(turn.source, "sketching"), later)
+    sketch = [first, *(turn for turn in additions if turn.actor == HUMAN)][-1].commit.id
+    sketched = rest.diff(process.base.id, sketch)
+    used = {path for _, path in (*squash.made, *rest.pending)}
+    unused = [path for status, path in sketched if status != "D" and path not in used and not rest.is_steering(path)]
+    if not unused:
+        return ""
+    command = restore_command(sketch, unused, process.base.id, *sorted({path for _, path in sketched} - set(unused)))
+    return f"\nThese files of your sketch play no part in the result:{rows(unused)}\nTo bring them back:\n  {command}"
+
+
+def _strays(rest: Rest, squash: Squash, record: str) -> str:
+    """Name the uncommitted files that the squash removes though the workflow did not ask for them."""
+    known = [*rest.chart.roles.values(), *rest.chart.files.values(), *squash.sources]
+    if not (paths := [path for status, path in squash.consumed if status == "A" and not lies_in(known, path)]):
+        return ""
+    command = restore_command(record, paths, rest.head.tip, *known)
+    return f"\nThese lay among gtd's own files, and went with them:{rows(paths)}\nTo bring them back:\n  {command}"
 
 
 def _is_tidying(rest: Rest, path: str) -> bool:
@@ -119,5 +147,5 @@ def _message(rest: Rest, finale: State, usage: Usage) -> tuple[str, set[str]]:
     if blank := [path for path, text in texts.items() if path in written and not text.strip()]:
         raise Refusal("empty-message", f"{blank[0]} is empty", "Write the commit message there.", blank)
     if not message:
-        raise Refusal("empty-message", f'the commit message of "{finale.name}" is empty')
+        raise Refusal("empty-message", "the commit message is empty")
     return message, set(texts)

@@ -1,6 +1,5 @@
 """The sequences of steps that plans share. All keep one order: check, build, move the refs at once, tidy up."""
 
-import os
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import PurePosixPath
 
@@ -48,7 +47,7 @@ def commit_all(rest: Rest, subject: str, message: str, *, pre_commit: bool, rewr
     if rest.snapshot.worktree.listing or rewritten:
         # Newer gits leave a submodule with `ignore = all` out of `add --all`, which would keep it pending for ever.
         yield plan.Stage(rest.snapshot.worktree.submodules)
-        yield plan.StageAll(rest.snapshot.worktree.litter, pre_commit)
+        yield plan.StageAll(rest.snapshot.worktree.like_litter, pre_commit)
     else:
         yield plan.BuildTree(rest.process.tip.tree)
     yield plan.BuildCommit(rest.head.tip, (message,))
@@ -56,7 +55,7 @@ def commit_all(rest: Rest, subject: str, message: str, *, pre_commit: bool, rewr
         yield plan.QuitRevert()
     yield move_branch(rest, (subject,), Built.COMMIT)
     if rest.inbox and not rest.under_way:
-        yield plan.Say("these notes were left before this process, and join it:", rows([n.text for n in rest.inbox]))
+        yield plan.Warn(f"these notes were left before this process, and join it:{rows([n.text for n in rest.inbox])}")
 
 
 def rewind(rest: Rest, ending: Ending, reason: str) -> Iterator[Step]:
@@ -96,9 +95,17 @@ def window_after(rest: Rest, target: str, subject: str, base: str, parent: str |
     flags = rest.workflow.states[target].flags
     if "reviewWindow" not in flags or "reviewBase" in flags:
         return ()
-    litter = b"".join(b"?? %s\0" % path for path in sorted(map(os.fsencode, rest.snapshot.worktree.litter)))
-    landed = plan.ExpectTurn(parent or rest.head.tip, subject, rest.head.branch, litter)
-    return landed, plan.OpenWindow(base, rest.chart.state_dir)
+    below = parent or rest.head.tip
+    return plan.ExpectTurn(below, subject, rest.head.branch, b""), *open_window(rest, base, below)
+
+
+def open_window(rest: Rest, base: str, tip: str) -> Iterator[Step]:
+    """Show the work from `base` to `tip`, and what is pending, as uncommitted changes."""
+    yield plan.OpenWindow(base, rest.chart.state_dir)
+    # A new file shows as untracked, unless git has come to ignore it.
+    files = {path: status for status, path in (*rest.diff(base, tip), *(c for c in rest.pending if c.status != "M"))}
+    if added := [path for path, status in files.items() if status == "A"]:
+        yield plan.Stage(tuple(Change("A", rule.path) for rule in rest.reader.ignore_rules(added)))
 
 
 def check_file(rest: Rest) -> plan.CheckFile | None:

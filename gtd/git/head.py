@@ -1,6 +1,8 @@
 """Where HEAD is, and whether that is an open review window."""
 
+import re
 from collections.abc import Callable, Sequence
+from itertools import takewhile
 
 from gtd.core.snapshot import (
     CHECKOUT,
@@ -20,7 +22,13 @@ from gtd.text import quote
 _REFLOG_DEPTH = 200
 
 
-def read_head(store: Store, reflog: Callable[[str, int], Sequence[ReflogEntry]]) -> Head:
+def read_head(
+    store: Store,
+    reflog: Callable[[str, int], Sequence[ReflogEntry]],
+    operation: Callable[[], str | None],
+    *,
+    follow_branch: bool,
+) -> Head:
     """Read HEAD, and refuse if the window is open and someone has moved what it stands on."""
     if not (head := store.ref("HEAD")):
         raise RepositoryError(
@@ -39,14 +47,50 @@ def read_head(store: Store, reflog: Callable[[str, int], Sequence[ReflogEntry]])
     if head == tip and not branch:
         return Head(head, head, None, stale_refs)
     if head != base:
-        raise Refusal(
-            "disturbed-window",
-            f"HEAD was moved to {head[:7]} inside the review window, where a commit is on no branch",
-            f"To go on with the review, with what was committed kept as your edits:\n  git reset --soft {base}",
-        )
+        raise _moved_head(store, Head(base, tip, branch, ()), reflog("HEAD", _REFLOG_DEPTH), operation())
+    found = store.ref(branch) if branch else tip
+    if follow_branch and found and found != tip:
+        return Head(head, found, branch, stale_refs, shown=tip)
     if branch:
-        _require_unmoved(branch, store.ref(branch), tip)
+        _require_unmoved(branch, found, tip)
     return Head(head, tip, branch, stale_refs)
+
+
+def _moved_head(store: Store, window: Head, moves: Sequence[ReflogEntry], operation: str | None) -> Refusal:
+    """Say how to go on after HEAD has moved inside the window."""
+    if operation in ("rebase", "merge"):
+        message = f"a git {operation} is unfinished, and in the review window it does not move your branch"
+        return Refusal("disturbed-window", message, f"End it, then ask gtd again:\n  git {operation} --abort")
+    if not (onto := _new_base(moves)):
+        return Refusal(
+            "disturbed-window",
+            "HEAD was moved inside the review window, where a commit is on no branch",
+            f"To go on with the review, with what was committed kept as your edits:\n  git reset --soft {window.id}",
+        )
+    stash = store.ref("refs/stash")
+    stashed = next(store.commits(stash)) if stash else None
+    if stashed and stashed.parents[:1] == (window.id,) and "autostash" in stashed.message:
+        # Git could not put the work back, so the stash has it as it was. What the tree holds now is stashed too.
+        back = f"git add -u && git stash -q && git switch -q --detach {window.id} && git stash apply -q {stash}"
+    else:
+        back = f"git reset -q {onto} && git switch -q --merge --detach {onto}...{window.id}"
+    branch = quote(window.branch.removeprefix("refs/heads/")) if window.branch else "--detach"
+    return Refusal(
+        "disturbed-window",
+        "a pull, rebase or merge moved HEAD inside the review window, but not the work under review",
+        "To put the work on top of the new base, with your edits kept:\n"
+        f"  {back} && git reset -q {window.tip} && git switch -q {branch} && git rebase --autostash {onto}",
+    )
+
+
+def _new_base(moves: Sequence[ReflogEntry]) -> str | None:
+    """Return the commit that the last pull, rebase or merge since the window opened has brought in."""
+    for commit, said in takewhile(lambda move: not move.message.endswith(WINDOW_OPENED), moves):
+        if found := re.match(
+            r"(?:pull|rebase|merge)\b[^:]*(?:: Fast-forward|\(start\): |\((abort)\): |: (Merge) made)", said
+        ):
+            return None if found[1] else f"{commit}^2" if found[2] else commit
+    return None
 
 
 def _has_left(moves: Sequence[ReflogEntry]) -> bool:
@@ -79,6 +123,7 @@ def _require_unmoved(branch: str, found: str | None, tip: str) -> None:
         raise Refusal(
             "disturbed-window",
             f"the branch under review, {name}, has moved since the review window opened",
+            "If that was to answer the review, `gtd resume | bash` takes the new commits as your answer.\n"
             f"To leave the window for the branch as it is now, taking your edits along:\n"
             f"  git reset -q {tip} && git switch --merge {quote(name)}",
         )

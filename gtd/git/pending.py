@@ -73,7 +73,7 @@ class Pending:
             with self._scratch() as scratch:
                 codes |= scratch.compare(commit, doubtful)
         found = worktree.classify(codes, listing)
-        edited = (change for change in found.changes if change.status == "M")
+        edited = (change for change in found.changes if change.status != "D")
         return found._replace(
             submodules=tuple(c for c in edited if os.path.exists(f"{self._directories.root}/{c.path}/.git"))
         )

@@ -29,21 +29,20 @@ _OPERATIONS = {
 class Reading:
     """Knows HEAD at once; git works on the status and the history meanwhile, until they are asked for."""
 
-    def __init__(self, directories: Directories, git: ReadOnlyGit, store: Store, stack: ExitStack) -> None:
+    def __init__(
+        self, directories: Directories, git: ReadOnlyGit, store: Store, stack: ExitStack, *, follow_branch: bool
+    ) -> None:
         self._directories = directories
         # Some commands load the index for no need, and expanding a sparse one writes trees.
         self._git = ReadOnlyGit(git.directory, git.env | {"GIT_INDEX_FILE": str(directories.git_dir / "gtd-no-index")})
         self._store = store
         self._pending = Pending(directories, git, store, stack)
-        self.head = read_head(store, self.reflog)
+        self.head = read_head(store, self.reflog, self._operation, follow_branch=follow_branch)
         self._started = {self.head.tip: store.commits(self.head.tip)}
 
     def snapshot(self) -> Snapshot:
-        git_dir = self._directories.git_dir
-        operation = next((name for file, name in _OPERATIONS.items() if os.path.exists(f"{git_dir}/{file}")), None)
-        operation = operation or (self.ref("CHERRY_PICK_HEAD") and "cherry-pick")
         reverting = self.ref("REVERT_HEAD") is not None
-        return Snapshot(self._without_leftovers(self._pending.read(self.head)), operation, reverting)
+        return Snapshot(self._without_leftovers(self._pending.read(self.head)), self._operation(), reverting)
 
     @property
     def shallow(self) -> bool:
@@ -88,8 +87,8 @@ class Reading:
         )
         return found.decode().strip() if found[:1].isalnum() else None
 
-    def is_ancestor(self, ancestor: str, commit: str) -> bool:
-        return self._git.line("merge-base", ancestor, commit) == ancestor
+    def merge_base(self, one: str, other: str) -> str | None:
+        return self._git.line("merge-base", one, other)
 
     def is_pushed(self, commit: str) -> bool:
         return not self._git.run("rev-list", "--max-count=1", commit, "--not", "--remotes", "--")
@@ -125,6 +124,10 @@ class Reading:
             )
         return read_file(real)
 
+    def declared_submodules(self) -> Sequence[str]:
+        asked = ("config", "-z", "--file=.gitmodules", "--get-regexp", r"^submodule\..*\.path$")
+        return [entry.partition("\n")[2].rstrip("/") for entry in fields(self._git.run(*asked, accept=(0, 1)))]
+
     def is_link(self, path: str) -> bool:
         return (self._directories.root / path).is_symlink()
 
@@ -148,6 +151,11 @@ class Reading:
             for source, line, pattern, path in zip(*[iter(found)] * 4, strict=True)
             if not pattern.startswith("!")
         ]
+
+    def _operation(self) -> str | None:
+        git_dir = self._directories.git_dir
+        operation = next((name for file, name in _OPERATIONS.items() if os.path.exists(f"{git_dir}/{file}")), None)
+        return operation or (self.ref("CHERRY_PICK_HEAD") and "cherry-pick")
 
     def _without_leftovers(self, pending: Worktree) -> Worktree:
         marker = self.ref(CHECKOUT) if CHECKOUT in self.head.stale_refs else None

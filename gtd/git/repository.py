@@ -1,6 +1,7 @@
 """Finding a repository, and beginning a reading of it."""
 
 import os
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
@@ -12,37 +13,52 @@ from gtd.git.directories import Directories
 from gtd.git.reading import Reading
 from gtd.git.store import GitStore, Store
 
+OLDEST_GIT = (2, 36)
+
 
 def find_directories(directory: Path, env: Mapping[str, str]) -> Directories | None:
     """Return the directories of the worktree around `directory`, or None if it is in none."""
     git = ReadOnlyGit(directory, {**env, "LC_ALL": "C"})
     questions = ("--show-toplevel", "--git-dir", "--git-common-dir")
     try:
-        answers = os.fsdecode(git.run("rev-parse", "--path-format=absolute", *questions)).split("\n")[:-1]
+        answers = os.fsdecode(git.run("rev-parse", *questions)).split("\n")[:-1]
     except RepositoryError as error:
         if "not a git repository" in error.message or "must be run in a work tree" in error.message:
             return None
         raise
     if len(answers) != len(questions):  # A path holds a line break.
-        answers = [git.line("rev-parse", "--path-format=absolute", question) or "" for question in questions]
-    return Directories(*map(Path, answers))
+        answers = [git.line("rev-parse", question) or "" for question in questions]
+    return Directories(*(Path(os.path.realpath(directory / answer)) for answer in answers))
+
+
+def _require_recent(said: str) -> None:
+    found = re.search(r"(\d+)\.(\d+)[.\d]*", said)
+    if found and (int(found[1]), int(found[2])) < OLDEST_GIT:
+        needed = ".".join(map(str, OLDEST_GIT))
+        raise RepositoryError(
+            f"git {found[0]} is too old: gtd needs git {needed} or later", "Install a newer one, and put it on PATH."
+        )
 
 
 class Repository:
     """A worktree that can be read again and again."""
 
     def __init__(self, directory: Path, env: Mapping[str, str], *, in_process: bool) -> None:
-        if not (directories := find_directories(directory, env)):
+        with ReadOnlyGit(directory, env).start("version") as version:
+            directories = find_directories(directory, env)
+            _require_recent(os.fsdecode(version.output()))
+        if not directories:
             raise RepositoryError(f"{directory} is not in a git repository", "Go to one, or make one with `git init`.")
         self.directories = directories
         self._git = ReadOnlyGit(directories.root, env)
         self._in_process = in_process
 
     @contextmanager
-    def reading(self) -> Iterator[Reading]:
+    def reading(self, *, follow_branch: bool = False) -> Iterator[Reading]:
         """Start git on the slow questions; no process outlives the block."""
         with ExitStack() as stack:
-            yield Reading(self.directories, self._git, self._libgit2 or GitStore(self._git, stack), stack)
+            store = self._libgit2 or GitStore(self._git, stack)
+            yield Reading(self.directories, self._git, store, stack, follow_branch=follow_branch)
 
     @cached_property
     def _libgit2(self) -> Store | None:

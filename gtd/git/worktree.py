@@ -16,7 +16,8 @@ UNCHANGED, MODIFIED, DELETED, STAGED_NEW = "  ", " M", " D", "A "
 # Staged, then changed again in a way that may have undone it. The last two begin with a `git rm --cached`.
 DOUBTFUL = ("MM", "MT", "TM", "TT", "DA", "D ??")
 
-_SETTINGS = ("core.splitIndex=false", "index.sparse=false", "core.hooksPath=/dev/null", "core.fsmonitor=false")
+_NO_HOOKS = ("core.hooksPath=/dev/null", "hook.post-index-change.enabled=false", "core.fsmonitor=false")
+_SETTINGS = ("core.splitIndex=false", "index.sparse=false", *_NO_HOOKS)
 _PLAIN_INDEX = tuple(word for setting in _SETTINGS for word in ("-c", setting))
 _UNTRACKED = "??"
 _UNMERGED = ("DD", "AU", "UD", "UA", "DU", "AA", "UU")
@@ -34,19 +35,18 @@ def parse_status(listing: bytes) -> dict[str, str]:
 
 def classify(codes: Mapping[str, str], listing: bytes) -> Worktree:
     """Sort paths by their letters, none of which may be in doubt."""
-    changes, litter = [], []
+    named = {path for path in codes if is_litter(path)}
+    codes = {path: code for path, code in codes.items() if code != _UNTRACKED or path not in named}
+    changes = []
     for path in sorted(codes):
         code = codes[path]
         if code == _UNTRACKED or (code.strip()[:1] == "A" and code not in ("AD", *_UNMERGED)):
-            if is_litter(path):
-                litter.append(path)
-            else:
-                changes.append(Change("A", path))
+            changes.append(Change("A", path))
         elif code not in ("AD", UNCHANGED):
             changes.append(Change("D" if "D" in code else "M", path))
     untracked = frozenset(path for path, code in codes.items() if code == _UNTRACKED)
     conflicts = tuple(path for path, code in codes.items() if code in _UNMERGED)
-    return Worktree(tuple(changes), untracked, tuple(litter), (), conflicts, listing)
+    return Worktree(tuple(changes), untracked, not named.isdisjoint(codes), (), conflicts, listing)
 
 
 class Scratch:

@@ -1,10 +1,12 @@
 """Each step of a plan as calls of the functions in `lib/`."""
 
 import hashlib
+import os
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, assert_never
 
 from gtd.core import plan
+from gtd.core.litter import LITTER, is_litter
 from gtd.core.plan import Built, FileText, Move, Step, Text
 from gtd.core.snapshot import INBOX, WINDOW_CLOSED, WINDOW_OPENED
 from gtd.core.values import Change
@@ -18,20 +20,25 @@ class ShellLine(NamedTuple):
     line: str
 
 
+_NO_LITTER = ShellLine(None, f"no_litter=({' '.join(quote(f':(exclude,glob)**/{glob}') for glob in LITTER)})")
+
+
 def calls(step: Step, id_length: int) -> Iterator[ShellLine]:  # noqa: C901 - one flat case for each step
     """Yield the lines that carry out a step."""
     match step:
         case plan.Expect(head, listing):
             yield _call("expect", "locate")
             yield _call("expect", "expect_head", head.id, head.branch or "HEAD")
-            yield _call("expect", "expect_status", _blob_id(listing, id_length))
+            yield _NO_LITTER
+            yield _call("expect", "expect_status", *_status_hashes(listing, id_length))
         case plan.ExpectHead(head):
             yield _call("expect", "locate")
             yield _call("expect", "expect_head", head.id, "HEAD" if head.in_window else head.branch or "HEAD")
         case plan.ExpectTurn(parent, subject, branch, listing):
             yield _call("expect", "locate")
             yield _call("expect_turn", "expect_turn", parent, subject, branch or "HEAD")
-            yield _call("expect", "expect_status", _blob_id(listing, id_length))
+            yield _NO_LITTER
+            yield _call("expect", "expect_status", *_status_hashes(listing, id_length))
         case plan.ExpectContent(path, content):
             yield _call("expect_files", "expect_content", path, _blob_id(content, id_length))
         case plan.ExpectAbsent(paths):
@@ -39,8 +46,11 @@ def calls(step: Step, id_length: int) -> Iterator[ShellLine]:  # noqa: C901 - on
         case plan.CloseWindow(head, listing, staged):
             yield _call("expect", "locate")
             yield _call("expect", "expect_head", head.id, "HEAD")
-            expected = (head.tip, head.branch or "HEAD", _blob_id(listing, id_length))
+            yield _NO_LITTER
+            expected = (head.tip, head.branch or "HEAD", *_status_hashes(listing, id_length))
             yield _call("close_window", "close_window", *expected, WINDOW_OPENED, WINDOW_CLOSED, *staged)
+        case plan.LeaveWindow(shown, branch):
+            yield _call("leave_window", "leave_window", shown, branch.removeprefix("refs/heads/"))
         case plan.OpenWindow(base, state_dir):
             yield _call("open_window", "open_window", base, state_dir, WINDOW_OPENED)
         case plan.Reveal(directory):
@@ -58,12 +68,17 @@ def calls(step: Step, id_length: int) -> Iterator[ShellLine]:  # noqa: C901 - on
         case plan.CheckFile(file, formatter, validator, known_valid):
             valid = "" if known_valid is None else _blob_id(known_valid, id_length)
             yield _call("check_file", "check_file", file, formatter or "", validator or "", valid)
-        case plan.StageAll(litter, pre_commit):
-            yield _call("stage", "stage_all", *litter)
+        case plan.StageAll(like_litter, pre_commit):
+            yield _call("stage", "stage_all")
+            if like_litter:
+                yield _call("stage", "with_index", "git", "add", "--update", "--sparse")
+            yield _call("stage", "take_index")
             if pre_commit:
                 yield _call("pre_commit", "pre_commit")
         case plan.BuildTree():
             yield from _build_tree(step)
+        case plan.ResetPaths(commit, paths):
+            yield _call("tree", "edit_tree", "reset_paths", commit, *paths)
         case plan.BuildCommit(parent, message, None):
             yield ShellLine("commit", f"build_commit {quote(parent)} {_word(*message)}")
         case plan.BuildCommit(parent, message, line):
@@ -88,6 +103,8 @@ def calls(step: Step, id_length: int) -> Iterator[ShellLine]:  # noqa: C901 - on
             yield _call("index", "with_index", "git", "reset", "-q", commit, "--", ":/")
         case plan.QuitRevert():
             yield _call(None, "git", "revert", "--quit")
+        case plan.Warn(text):
+            yield ShellLine(None, f"printf 'gtd: %s\\n' {quote(text)} >&2")
         case plan.Say(headline, details):
             yield _call("say", "say", printable(headline), details)
         case _:
@@ -96,10 +113,10 @@ def calls(step: Step, id_length: int) -> Iterator[ShellLine]:  # noqa: C901 - on
 
 def _build_tree(step: plan.BuildTree) -> Iterator[ShellLine]:
     yield ShellLine(None, f"tree={quote(step.start)}")
-    yield from (_call("tree", "edit_tree", *words) for words in _updates(step.take))
+    yield from (_call("tree", "edit_tree", "update_index", *words) for words in _updates(step.take))
     yield ShellLine(None, "whole=$tree")
     if step.drop:
-        yield _call("tree", "edit_tree", "--force-remove", *step.drop)
+        yield _call("tree", "edit_tree", "update_index", "--force-remove", *step.drop)
 
 
 def _unsigned_commit(name: Built, parents: Sequence[str | Built], message: Text) -> ShellLine:
@@ -138,6 +155,14 @@ def _piece(part: str | Built | FileText) -> str:
         # Git takes an empty id for a deletion, and a caller's `eval … ||` switches `set -e` off.
         return f'"${{{part.value}:?}}"'
     return f'"$(<{quote(f"./{part.path}")})"' if isinstance(part, FileText) else quote(part)
+
+
+def _status_hashes(listing: bytes, id_length: int) -> tuple[str, str]:
+    """Return what `expect_status` compares: git's whole listing, and one in which untracked litter plays no part."""
+    entries = listing.split(b"\0")[:-1]
+    tracked = (entry for entry in entries if not entry.startswith(b"??"))
+    others = (entry for entry in entries if not is_litter(os.fsdecode(entry[3:])))
+    return _blob_id(listing, id_length), _blob_id(b"".join(e + b"\0" for e in (*tracked, *others)), id_length)
 
 
 def _blob_id(data: bytes, id_length: int) -> str:

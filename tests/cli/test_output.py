@@ -62,7 +62,7 @@ def test_status_shows_the_process_and_the_way_on(repo):
     log = repo.json("log")
     assert log["turns"][0]["files"] == [{"status": "A", "path": ".gtd/TODO.md"}]
     assert log["costByModel"] == [{"model": "big", "cost": 1.5, "tokens": {"input": 3, "output": 4}}]
-    assert "human  idle → work.building  (cost 1.5, 3 tokens in, 4 out, big)" in repo.gtd("log").stdout
+    assert "human  idle → work.building  ($1.50, 3 tokens in, 4 out, big)" in repo.gtd("log").stdout
 
 
 def test_status_foretells_a_refusal(repo):

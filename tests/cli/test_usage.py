@@ -4,17 +4,16 @@ import pytest
 
 import gtd
 
-COMMANDS = [
-    *("next", "status", "land", "log", "validate", "abandon", "restore", "resume", "check", "init", "visualize"),
-    *("lsp", "install", "version", "help", "workflow", "workflow show", "workflow schema", "workflow check"),
-]
+COMMANDS = [*gtd.COMMANDS, "workflow show", "workflow schema", "workflow check"]
 
 
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        ([], "Usage: gtd"),
-        (["loop"], "Usage: gtd"),
+        ([], "no command given"),
+        (["loop"], "No such command"),
+        (["log", "HEAD", "--all"], "takes no commit"),
+        (["forget"], "COMMIT"),
         (["next", "--jsn"], "--jsn"),
         (["next", "extra"], "extra"),
         (["next", "--cost=1"], "--cost"),
@@ -42,13 +41,14 @@ def test_a_usage_mistake_gets_one_message_and_the_envelope(repo, arguments, caus
     envelope = json.loads(result.stdout)
     assert (result.returncode, envelope["state"]) == (1, "error")
     assert cause in envelope["prompt"]
-    assert result.stderr == f"gtd: {envelope['prompt']}\n"
+    assert result.stderr == f"gtd: {envelope['prompt'].splitlines()[0]}\n"
 
 
 def test_a_mistyped_command_gives_a_pipe_nothing_to_run(repo):
     result = repo.gtd("lnad")
     assert (result.returncode, result.stdout) == (1, "")
     assert "Did you mean 'land'" in result.stderr
+    assert "Usage: gtd" in result.stderr
 
 
 def test_a_wrong_directory_is_named(repo, home):
@@ -87,9 +87,9 @@ def test_every_help_has_an_example(repo, home, command):
     assert f"gtd {command}" in result.stdout.partition("Example")[2]
 
 
-def test_help_lists_the_commands_that_are_tested_here(repo):
+def test_the_public_list_of_commands_is_the_one_that_help_shows(repo):
     listed = repo.gtd("help").stdout.partition("Commands:\n")[2].partition("\n\n")[0]
-    assert {line.split()[0] for line in listed.splitlines()} == {command.split()[0] for command in COMMANDS}
+    assert {line.split()[0] for line in listed.splitlines()} == set(gtd.COMMANDS)
 
 
 def test_bash_completes_commands_and_options(repo):

@@ -135,3 +135,20 @@ def test_abandon_offers_back_only_a_sketch_that_was_reverted(repo):
     assert "would overwrite:\n  a.txt\n" in said
     repo.bash(said.splitlines()[-1])
     assert repo.read("a.txt") == "sketched\n"
+
+
+@pytest.mark.parametrize("base", ["main", "main...HEAD", "main...", "main..HEAD"])
+def test_a_review_starts_where_the_branches_parted(repo, base):
+    parted = repo.head
+    repo.git("branch", "main", repo.git("commit-tree", "-m", "moved on", "-p", "HEAD", "HEAD^{tree}"))
+    repo.commit("mine", {"b.txt": "b\n"})
+    repo.apply(repo.engine.enter("audit", {"base": base}))
+    assert repo.engine.status().position.start == parted
+
+
+def test_only_its_own_actor_begins_a_conversation(repo):
+    play(repo, "writing")
+    repo.commit("gtd(check): writing")
+    assert repo.engine.next().session.resume is False
+    repo.commit("gtd(agent): writing", {".gtd/draft.md": "begun\n"})
+    assert repo.engine.next().session.resume is True

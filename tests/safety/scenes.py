@@ -3,12 +3,13 @@
 import hashlib
 import shutil
 from collections.abc import Callable
+from pathlib import Path
 from typing import NamedTuple
 
 import pytest
 
 import gtd
-from tests.support.repo import Repo
+from tests.support.repo import Repo, lacking
 from tests.support.small import REVIEW, TICKED
 
 STATES = ("idle", "work.building", "work.checking", "writing", "gate", "deciding", "squashing")
@@ -21,6 +22,14 @@ MINE = {"notes.txt": "my notes\n", "a.txt": "my edit\n"}
 def copy(repo, path, env=None):
     shutil.copytree(repo.path, path, symlinks=True)
     return Repo(path, env or repo.env)
+
+
+def use_git(home, folder):
+    """Put first on the test's PATH a git that `.ci/run` installs: the newest in `conda`, one too old in `old-git`."""
+    git = Path(__file__).parents[2] / ".tools" / folder / "bin/git"
+    if not git.exists():
+        lacking(f"needs {git}")
+    (home / "bin/git").symlink_to(git)
 
 
 def tree(repo):

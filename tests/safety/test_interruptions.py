@@ -125,3 +125,28 @@ def test_a_shallow_clone_that_lacks_the_start_says_to_deepen_it(at):
         engine.next()
     follow(clone, caught.value.hint.split("`")[1])
     assert engine.next().position.state == "writing"
+
+
+GATES = """
+workflow:
+  entry: {default: main}
+  machines:
+    main:
+      entry: idle
+      states:
+        idle: {actor: human, message: Hi., on: {"* **": choosing}}
+        asking: {actor: human, message: Answer., file: Q.md, mode: qa, answerGate: true, on: {"* **": idle}}
+        choosing: {actor: human, message: Choose., file: Q.md, on: {"* **": asking, C: stuck}}
+        stuck: {actor: human, message: Help., on: {"* **": choosing}}
+"""
+
+
+@pytest.mark.parametrize(
+    ("gate", "answer"), [("asking", ["A Q.md"]), ("choosing", ["A Q.md"]), ("stuck", ["A Q.md", "M a.txt"])]
+)
+def test_committed_code_answers_only_a_gate_that_nothing_else_gets_past(repo, gate, answer):
+    repo.commit("configure", {".gtdrc": GATES})
+    repo.apply(repo.engine.enter(gate))
+    repo.commit("ordinary", {"Q.md": "Red.\n", "a.txt": "a typo less\n"})
+    repo.apply(repo.engine.resume())
+    assert (pending(repo), repo.read("a.txt")) == (answer, "a typo less\n")

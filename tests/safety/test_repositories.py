@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import gtd
-from tests.safety.scenes import MESSAGE, branch, own_refs, pending
+from tests.safety.scenes import MESSAGE, branch, own_refs, pending, seen, use_git
 from tests.support import player, small
 from tests.support.repo import Repo, lacking, require
 
@@ -167,3 +167,17 @@ def test_fifty_thousand_files_never_travel_as_arguments(at):
     repo.apply(repo.engine.restore())
     repo.apply(repo.engine.abandon())
     assert len(repo.land().position.changes) == len(names) + 3
+
+
+@pytest.mark.full
+@pytest.mark.parametrize(
+    "command", ["gtd next", "gtd land", "gtd log", "gtd abandon", "gtd-loop x", "gtd-fleet status"]
+)
+def test_a_git_that_is_too_old_is_refused_before_anything_is_touched(repo, home, command):
+    use_git(home, "old-git")
+    before = seen(repo), sorted((repo.path / ".git").iterdir())
+    result = repo.run(*command.split(), env={"GTD_LOOP_AGENT_CMD": "true"})
+    assert result.returncode == 1
+    assert (result.stdout + result.stderr).count("is too old: gtd needs git 2.36 or later") == 1
+    assert (seen(repo), sorted((repo.path / ".git").iterdir())) == before
+    assert repo.gtd("workflow", "check").returncode == 0

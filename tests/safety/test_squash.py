@@ -191,6 +191,9 @@ def test_the_log_of_a_process_can_be_read_by_its_tip_or_its_squash(at):
     engine, tip = repo.engine, repo.head
     under_way = engine.log()
     repo.land(MESSAGE)
-    assert (engine.log(tip), engine.log(repo.head)) == (under_way, under_way._replace(under_way=False))
+    ended = engine.log(repo.head)
+    assert (engine.log(tip), ended) == (under_way, engine.log())
+    assert ended == under_way._replace(under_way=False, ending="squashed", squash=ended.squash)
+    assert (ended.squash.turn.commit.id, ended.squash.changes) == (repo.head, (("M", "a.txt"), ("A", "b.txt")))
     with pytest.raises(RepositoryError):
         engine.log("--all")

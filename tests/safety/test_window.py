@@ -102,6 +102,7 @@ def test_a_branch_that_another_worktree_has_taken_is_not_moved(at):
 def test_nothing_that_the_process_committed_is_pending_in_the_window(at):
     repo = at("work.building")
     inner = Repo.create(repo.path / "module", repo.env)
+    repo.write({".gitmodules": '[submodule "module"]\npath = module\nurl = ./module\n'})
     repo.write({"é.txt": "é\n", ".gitignore": "*.log\na.txt\n", "forced.log": "log\n", ".env": "A=1\n"})
     (repo.path / "link").symlink_to("nowhere")
     (repo.path / "é.txt").chmod(0o755)
@@ -193,3 +194,97 @@ def test_a_submodule_that_moved_lands_even_if_git_is_told_to_ignore_it(at):
     moved = inner.commit("moved")
     assert repo.land().position.changes == (("M", "module"),)
     assert (repo.git("rev-parse", "HEAD:module"), pending(repo)) == (moved, [])
+
+
+def test_the_window_shows_a_file_that_was_committed_and_then_ignored(at):
+    repo = at("work.building")
+    repo.land({"local-settings.json": "{}\n", "b.txt": "b\n"})
+    repo.land({".gtd/RED.md": "red\n"})
+    repo.land({".gtd/RED.md": None, ".gitignore": "local-*\n", "local-other": "never committed\n"})
+    play(repo, "gate")
+    shown = {line[3:] for line in repo.git("status", "--porcelain").split("\n") if ".gtd/" not in line}
+    assert (shown, pending(repo)) == ({"local-settings.json", "b.txt", ".gitignore"}, [])
+    assert repo.land(SIGNED).position.changes == (("M", REVIEW_FILE),)
+
+
+def with_upstream(repo, files):
+    """Have a colleague commit on the window's base, in the remote `origin`; return that commit."""
+    repo.git("clone", "-q", ".", "../theirs")
+    repo.git("remote", "add", "origin", "../theirs")
+    theirs = Repo(repo.path.parent / "theirs", repo.env)
+    theirs.git("switch", "-qc", "main", repo.head)
+    return theirs.commit("theirs", files)
+
+
+@pytest.mark.parametrize(
+    "update",
+    [
+        "git pull --rebase --autostash origin main",
+        "git fetch origin && git rebase --autostash origin/main",
+        "git pull --no-rebase --no-ff --autostash --no-edit origin main",
+        "git add -A && git commit -m mine && git pull --rebase origin main",
+    ],
+)
+def test_the_advice_after_a_rebase_in_the_window_puts_the_work_on_the_new_base(at, update):
+    repo = at("gate")
+    theirs = with_upstream(repo, {"theirs.txt": "theirs\n", ".gtdrc": repo.read(".gtdrc") + "# theirs\n"})
+    repo.write({**SIGNED, "b.txt": "the reviewer's\n"})
+    assert repo.bash(update).returncode == 0
+    follow(repo, refused(repo.engine.land, "disturbed-window"))
+    position = repo.engine.status().position
+    assert (position.state, position.base, branch(repo)) == ("gate", theirs, "trunk")
+    assert pending(repo) == [f"M {REVIEW_FILE}", "M b.txt"]
+    assert (repo.read(REVIEW_FILE), repo.read("b.txt"), repo.read("a.txt")) == (
+        TICKED,
+        "the reviewer's\n",
+        "a, edited\n",
+    )
+
+
+def test_the_advice_after_a_pull_that_conflicts_leaves_the_conflict_to_the_rebase(at):
+    repo = at("gate")
+    theirs = with_upstream(repo, {"a.txt": "theirs\n"})
+    repo.write(SIGNED)
+    repo.bash("git pull --rebase --autostash origin main")
+    advice = str(refused(repo.engine.land, "disturbed-window")).rpartition("\n")[2]
+    assert "CONFLICT" in repo.bash(advice).stdout
+    repo.write({"a.txt": "both\n"})
+    assert repo.bash("git add a.txt && GIT_EDITOR=: git rebase --continue").returncode == 0
+    position = repo.engine.status().position
+    assert (position.state, position.base, pending(repo), repo.read(REVIEW_FILE)) == (
+        "gate",
+        theirs,
+        [f"M {REVIEW_FILE}"],
+        TICKED,
+    )
+
+
+def test_a_rebase_that_stops_in_the_window_is_to_be_aborted(at):
+    repo = at("gate")
+    with_upstream(repo, {"a.txt": "theirs\n"})
+    assert repo.bash("git add -A && git commit -m mine && git pull --rebase origin main").returncode == 1
+    for _ in range(2):
+        follow(repo, refused(repo.engine.land, "disturbed-window"))
+    assert (repo.state, pending(repo)) == ("gate", [])
+
+
+@pytest.mark.parametrize("window", ["closed", "open"])
+@pytest.mark.parametrize(
+    ("files", "comment"),
+    [(SIGNED, "false"), ({REVIEW_FILE: f"{REVIEW}\nWhy?\n"}, "true"), ({**SIGNED, "new.txt": "new\n"}, "true")],
+    ids=["ticks", "remark", "code"],
+)
+def test_what_is_committed_on_the_branch_is_the_answer_after_a_resume(at, window, files, comment):
+    repo = at("gate")
+    if window == "open":
+        repo.git("worktree", "add", "-q", "../forge", "trunk")
+        Repo(repo.path.parent / "forge", repo.env).commit("Update the review", files)
+        repo.git("worktree", "remove", "../forge")
+        assert "gtd resume" in refused(repo.engine.land, "disturbed-window").hint
+    else:
+        repo.git("switch", "-qf", "trunk")
+        repo.commit("Update the review", files)
+    repo.apply(repo.engine.resume())
+    assert (repo.engine.next().kind, branch(repo), own_refs(repo)) == ("capture", "trunk", set())
+    assert [path for _, path in repo.land().position.changes] == list(files)
+    assert repo.engine.next().content == f"# comment: {comment}"

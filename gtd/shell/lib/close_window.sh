@@ -1,10 +1,10 @@
 # shellcheck shell=bash
 # needs: paths refs
 # Closing comes before the commit, so that hooks see only the reviewer's changes, on the branch.
-close_window() { # tip, ref, hash of the status listing, reflog messages to reopen and close, staged paths
-  local found ref=$2 listing=$3 closing=$5
-  tip=$1 reopening=$4
-  shift 5
+close_window() { # tip, ref, two hashes for expect_status, reflog messages to reopen and close, staged paths
+  local found ref=$2 listing=$3 essence=$4 closing=$6
+  tip=$1 reopening=$5
+  shift 6
   found=$(git rev-parse -q --verify refs/worktree/gtd/review-head) || stale 'the review window has closed'
   [ "$found" = "$tip" ] || stale 'the review has moved on'
   if [ "$ref" != HEAD ]; then
@@ -16,7 +16,7 @@ close_window() { # tip, ref, hash of the status listing, reflog messages to reop
   shown=$(with_index git write-tree)
   undo=reopen_window
   with_index git reset -q "$tip" -- :/
-  expect_status "$listing"
+  expect_status "$listing" "$essence"
   [ $# -eq 0 ] || with_index update_index --remove "$@"
   if [ "$ref" = HEAD ]; then
     move_refs "$closing" "update HEAD $tip $head"

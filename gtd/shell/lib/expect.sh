@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2154
 # needs: base
 stale() {
   fail stale 1 "$1 since this script was printed, so it does nothing. Ask gtd again."
@@ -22,9 +22,15 @@ expect_head() { # id, ref
   [ "$head_ref" = "$2" ] || stale 'another branch was checked out'
 }
 
-expect_status() { # hash of the listing
+list_changes() { # options and pathspecs
+  git --no-optional-locks status --porcelain=v1 -z --untracked-files=all --no-renames --ignore-submodules=dirty "$@"
+}
+
+# Where the listing differs, a second look tells whether only litter has come or gone.
+expect_status() { # hash of the listing, hash of its tracked entries followed by all that are not named like litter
   local found
-  found=$(git --no-optional-locks status --porcelain=v1 -z --untracked-files=all --no-renames \
-    --ignore-submodules=dirty | git hash-object --stdin)
-  [ "$found" = "$1" ] || stale 'the set of pending changes has changed'
+  found=$(list_changes | git hash-object --stdin)
+  [ "$found" != "$1" ] || return 0
+  found=$({ list_changes --untracked-files=no && list_changes -- "${no_litter[@]}"; } | git hash-object --stdin)
+  [ "$found" = "$2" ] || stale 'the set of pending changes has changed'
 }

@@ -1,7 +1,9 @@
-# shellcheck shell=bash
-# needs: paths
-stage_all() { # litter
-  with_index git add --all --sparse
-  [ $# -eq 0 ] || with_index update_index --force-remove "$@"
+# shellcheck shell=bash disable=SC2154
+# needs: index
+stage_all() {
+  with_index git add --all --sparse -- "${no_litter[@]}"
+}
+
+take_index() {
   tree=$(with_index git write-tree)
 }
