@@ -6,7 +6,7 @@ import pytest
 
 from gtd.cli.visualize import model, visualize
 from gtd.errors import UsageError
-from tests.support.small import SMALL
+from tests.support.small import SMALL, play
 
 
 def test_the_model_has_the_documented_shape(small):
@@ -90,3 +90,19 @@ def test_a_port_in_use_is_named(run):
         port = taken.getsockname()[1]
         with pytest.raises(UsageError, match=f"port {port}: Address already in use"):
             run(port=port)
+
+
+def test_an_approval_from_another_terminal_is_taken_up_by_the_command_that_waits(small, serve):
+    tip = play(small, "gate")
+    served = serve(small, "gtd-loop", "--web", "--no-open", env={"GTD_LOOP_AGENT_CMD": "true"})
+    served.gate("review")
+    assert small.run("gtd-loop", "--approve", tip).returncode == 0
+    served.until(lambda now: now["state"] != "gate" and not now["running"])
+    assert served.process.poll() is None
+
+
+def test_a_sketch_that_cannot_start_ends_the_command_with_the_cause(small):
+    small.write({"thesis.tex": "Mine.\n"})
+    result = small.run("gtd-loop", "--web", "--no-open", "Add b.", env={"GTD_LOOP_AGENT_CMD": "true"})
+    assert result.returncode == 1
+    assert "--with-edits" in result.stdout + result.stderr

@@ -35,7 +35,7 @@ def test_a_folded_machine_hides_all_inside_it_and_takes_over_its_edges(bundled):
         "packages.item",
         "build",
     }
-    assert [line.text for line in boxes["packages.item"].lines] == ["+ item", "Building the package + 8 more"]
+    assert [line.text for line in boxes["packages.item"].lines] == ["+ item", "Building the package + 11 more"]
     assert arrow(shown, "packages.item", "packages.picking").moves == (("packages.item.closing", "packages.picking"),)
     assert not [each for each in shown.arrows if each.tail == each.head]
 
@@ -52,8 +52,7 @@ def test_many_patterns_from_one_state_do_not_decide_how_a_machine_is_described(b
         ("unwind-blocked", "unwind", ["Clear the way", "any change", "Try again", "no change"]),
         ("unwind", "unwind-blocked", ["FEEDBACK.md added or edited"]),
         ("unwind", "start-gate.check", ["otherwise"]),
-        ("packages.picking", "build.review.reviewing", ["NEXT.md deleted", "or no change"]),
-        ("build.fix", "build.health.tests-removed", ["tests/** deleted", "or 6 more"]),
+        ("packages.picking", "build.review.reviewing", ["NEXT.md deleted", "or REVIEW.md edited", "or no change"]),
         ("re-unwind", "design.triage", []),
     ],
 )
@@ -64,6 +63,24 @@ def test_a_caption_leads_with_the_action_and_puts_patterns_into_words(bundled, t
 def test_a_turn_that_a_cap_redirects_belongs_to_the_arrow_of_the_cap(bundled):
     capped = arrow(figure(bundled, everything(bundled)), "build.fix", "build.health.escalate", diverts=True)
     assert ("build.health.check", "build.health.escalate") in capped.moves
+
+
+def test_a_turn_that_takes_a_shortcut_belongs_to_its_arrow_however_many_states_it_passes_over(repo):
+    def state(target, **more):
+        return {"actor": "human", "message": "Hi.", "on": {"* **": target}, **more}
+
+    states = {"a": state("b"), "b": state("c", instead={"it.tested": "c"}), "c": state("d", instead={"it.hasRun": "d"})}
+    repo.write(samples.config({"main": {"entry": "a", "states": states | {"d": state("a")}}}))
+    shortcut = arrow(figure(repo.engine.chart(), set()), "c", "d", diverts=True)
+    assert (set(shortcut.moves), shortcut.tooltip) == ({("a", "d"), ("b", "d")}, "c → d · passed over if it.hasRun")
+
+
+def test_a_caption_of_many_ways_is_cut_short(repo):
+    ways = {f"A {name}": "only" for name in "abcd"}
+    states = {"only": {"actor": "human", "message": "Hi.", "on": ways}}
+    repo.write(samples.config({"main": {"entry": "only", "states": states}}))
+    caption = arrow(figure(repo.engine.chart(), set()), "only", "only").caption
+    assert [line.text for line in caption] == ["a added", "or 3 more"]
 
 
 def test_boxes_stand_apart_inside_their_machines_and_arrows_join_them(bundled):

@@ -4,7 +4,6 @@ import os
 import sys
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -47,10 +46,12 @@ async def loop_page(
     """Run the loop, and again whenever the page says so, until the process is complete and nobody is looking."""
     subject = DrivenWorktree(Path.cwd(), os.environ)
     async with _page(subject, options) as page:
-        outcome = await subject.drive(start)
+        outcome = await subject.start(start)
+        if outcome and outcome.reason in ("refused", "error") and not (await subject.history(None)).under_way:
+            return outcome  # It could not begin, and no later run would have the sketch.
         while not (outcome and outcome.reason == "complete"):
             options.say("Waiting for you on the page. Ctrl-C leaves the process as it is.")
-            outcome = await subject.drive(partial(resume, await subject.wanted()))
+            outcome = await subject.resume(resume, at_gate=bool(outcome and outcome.gate))
         if page.viewers:
             options.say("Close the page or press Ctrl-C to finish.")
             await page.viewers.gone()

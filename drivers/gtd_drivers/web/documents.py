@@ -16,6 +16,7 @@ from gtd_drivers.web.prose import prose
 Document = dict[str, object]
 
 _MAX_FILES_OF_SKETCH = 20
+_UNFINISHED = ("unanswered-questions", "unfinished-review")
 
 
 def now(engine: gtd.Engine, git: Git, *, running: bool) -> Document | None:
@@ -24,7 +25,7 @@ def now(engine: gtd.Engine, git: Git, *, running: bool) -> Document | None:
     What a landing would do is left out: in the middle of one, or of an agent's turn, that would be a false alarm.
     """
     status = engine.status()
-    position = status.position
+    position, chart = status.position, engine.chart()
     gate = engine.gate() if position.kind == "message" else None
     if gate and gate.tip != position.tip:
         return None
@@ -42,14 +43,14 @@ def now(engine: gtd.Engine, git: Git, *, running: bool) -> Document | None:
         "agentTurns": position.agent_turns,
         "package": plain(position.package),
         "spend": spend([*position.usage, *([Journal(engine.git_dir).notes.spent] if position.turns else [])]),
-        "sketch": prose(_sketch(engine, git, position)) if position.turns else None,
+        "sketch": prose(_sketch(git, position, chart.roles.get("notes"))) if position.turns else None,
         "notes": [note.text for note in position.notes],
         "steering": position.steering,
         "pending": bool(position.changes),
         "edits": plain([change for change in position.changes if not (gate and position.is_steering(change.path))]),
         "message": prose(engine.next().content) if is_idle and not position.changes else None,
-        "gate": gate and gates.document(gate),
-        "stop": None if running else _stop(engine, position),
+        "gate": gate and gates.document(gate, chart),
+        "stop": None if running else _stop(engine, status),
         "problem": _obstacle(engine, status, git.env),
     }
 
@@ -77,22 +78,24 @@ def plain(value: object) -> object:
     return float(value) if isinstance(value, Decimal) else value
 
 
-def _sketch(engine: gtd.Engine, git: Git, position: gtd.Position) -> str:
+def _sketch(git: Git, position: gtd.Position, todo: str | None) -> str:
     """Return the person's words, or else the names of the files in which they sketched."""
-    first, todo = position.turns[0].commit, engine.chart().roles.get("todo")
+    first = position.turns[0].commit
     changed = git.names("diff-tree", "-r", "-z", "--name-only", "--diff-filter=d", position.base, first.id, "--")
     if todo in changed:
         return git("cat-file", "blob", f"{first.id}:{todo}")
     return "".join(f"    {name}\n" for name in changed[:_MAX_FILES_OF_SKETCH])
 
 
-def _stop(engine: gtd.Engine, position: gtd.Position) -> Document | None:
+def _stop(engine: gtd.Engine, status: gtd.Status) -> Document | None:
     """Say why the last run stopped short, if the process has not moved since."""
-    outcome = read_outcome(engine.git_dir)
+    outcome, position = read_outcome(engine.git_dir), status.position
     if not outcome or outcome.reason in ("gate", "complete", "idle") or outcome.tip not in (None, position.tip):
         return None
     if position.kind == "message" and outcome.reason in ("interrupted", "paused"):
         return None  # It was only waiting.
+    if position.kind == "message" and status.refusal and status.refusal.code in _UNFINISHED:
+        return None  # The page shows how far the person has got.
     return {"reason": outcome.reason, "message": as_options(outcome.message)}
 
 

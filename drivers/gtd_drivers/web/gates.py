@@ -6,17 +6,17 @@ from collections.abc import Iterator
 import gtd
 from gtd.steering import guide, qa, review
 from gtd.steering.document import LINE_END
-from gtd_drivers.web.prose import Node, phrase, prose
+from gtd_drivers.web.prose import Node, phrase, prose, verbatim
 
 
-def document(gate: gtd.Gate) -> dict[str, object]:
+def document(gate: gtd.Gate, chart: gtd.Chart) -> dict[str, object]:
     return {
         "kind": gate.kind,
         "stamp": gate.stamp,
         "label": gate.label or "Waiting for you",
-        "message": prose(gate.message),
+        "message": prose(_message(gate)),
         "file": gate.file,
-        "document": None if gate.review else _file(gate),
+        "document": None if gate.review else _file(gate, chart),
         "questions": [_question(question) for question in gate.questions],
         "choices": [choice._asdict() for choice in gate.choices],
         "takesReply": gate.takes_reply,
@@ -24,14 +24,24 @@ def document(gate: gtd.Gate) -> dict[str, object]:
     }
 
 
-def _file(gate: gtd.Gate) -> list[Node]:
+def _message(gate: gtd.Gate) -> str:
+    """Return the gate's message, less what the page has a better way to show: evidence, questions and choices."""
+    text = gate.message
+    if gate.review and gate.review.evidence:
+        text = re.sub(rf"\A{re.escape(gate.review.evidence.summary)}(\n.+\n(\n*[- ] .*)+)?", "", text)
+    shown = {f"- {choice.action}: {choice.describe}" for choice in gate.choices}
+    shown |= {question.title for question in gate.questions}
+    return "\n".join(line for line in text.split("\n") if line.strip() not in shown)
+
+
+def _file(gate: gtd.Gate, chart: gtd.Chart) -> list[Node]:
     """Return the gate's file, less what the page shows anyway: the open questions, or all that the message quotes."""
     text = gate.document or ""
     if all(line.strip() in gate.message for line in text.splitlines()):
         return []
     if gate.kind != "questions":
-        # Without a heading it is no document but a program's output, whose spacing matters.
-        return prose(text) if text.lstrip().startswith("# ") else [{"tag": "pre", "children": [text]}]
+        is_document = text.lstrip().startswith("#") and gate.file != chart.roles.get("feedback")
+        return prose(text) if is_document else verbatim(text)
     asked = {number for each in qa.parse(text).questions for number in range(each.line, each.last_line + 1)}
     rest = "\n".join(line for number, line in enumerate(LINE_END.split(text), 1) if number not in asked)
     return prose(re.sub(r"(?im)^## +open questions *$", "", rest))
@@ -51,7 +61,7 @@ def _review(shown: gtd.Review) -> dict[str, object]:
         and {
             "tested": evidence.tested,
             "summary": evidence.summary,
-            "findings": [{**finding._asdict(), "words": phrase(finding.text)} for finding in evidence.findings],
+            "findings": [finding._asdict() for finding in evidence.findings],
         },
         "chunks": list(_chunks(shown.guide)),
         "unread": sorted({at.path for at in shown.pointers if not at.ticked and at.chunk != guide.EVIDENCE}),

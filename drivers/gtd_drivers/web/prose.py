@@ -15,8 +15,13 @@ _PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethro
 def prose(text: str) -> list[Node]:
     """Return each element as its `tag` and `children`; a text that would take long to parse stays as it is."""
     if len(text) > MAX_CHARACTERS:
-        return [{"tag": "pre", "children": [text]}]
+        return verbatim(text)
     return _children(SyntaxTreeNode(_PARSER.parse(text)))
+
+
+def verbatim(text: str) -> list[Node]:
+    """Return text whose spacing matters, such as a program's output."""
+    return [{"tag": "pre", "children": [text]}]
 
 
 def phrase(text: str) -> list[Node]:
@@ -38,7 +43,7 @@ def _nodes(node: SyntaxTreeNode) -> list[Node]:
         case "code_inline":
             return [{"tag": "code", "children": [node.content]}]
         case "fence" | "code_block":
-            return [{"tag": "pre", "children": [node.content]}]
+            return verbatim(node.content)
         case "link" | "image":
             # An image is a link too: loading it would tell its host that it is being read.
             target = str(node.attrs.get("href") or node.attrs.get("src") or "")

@@ -69,11 +69,11 @@ class _Api:
 
     async def history(self, request: Request) -> object:
         follower, log = await self._follower(request), await self._subject.history(_job(request))
-        return await follower.ask(partial(history.listing, follower.git, log))
+        return await follower.ask(partial(history.listing, log))
 
     async def turn(self, request: Request) -> object:
-        follower, log = await self._follower(request), await self._subject.history(_job(request))
-        return await follower.ask(partial(history.turn, follower.git, log, request.query_params.get("commit", "")))
+        follower = await self._follower(request)
+        return await follower.ask(partial(history.turn, follower.git, request.query_params.get("commit", "")))
 
     async def workflow(self, request: Request) -> object:
         follower = await self._follower(request)

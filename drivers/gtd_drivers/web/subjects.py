@@ -1,6 +1,7 @@
 """What a page can be about: a worktree that it only shows, or one whose loop it drives."""
 
 from collections.abc import Awaitable, Callable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Literal, Protocol
 
@@ -8,6 +9,8 @@ import anyio
 
 import gtd
 from gtd_drivers.events import Outcome
+from gtd_drivers.loop.mailbox import Mailbox
+from gtd_drivers.system.tasks import task_group
 from gtd_drivers.web import documents
 from gtd_drivers.web.documents import Document
 from gtd_drivers.web.follower import Follower
@@ -79,19 +82,32 @@ class DrivenWorktree(ShownWorktree):
             self._run, self._accepts, self._failure = anyio.CancelScope(), command == "accept-stop", None
             self._wanted.set()
 
-    async def drive(self, run: Callable[[], Awaitable[Outcome]]) -> Outcome | None:
-        """Carry out the run that is wanted; it has no outcome if it was stopped or could not go on."""
+    async def start(self, run: Callable[[], Awaitable[Outcome]]) -> Outcome | None:
+        """Carry out a run; it has no outcome if the person stopped it."""
         assert self._run
         try:
             with self._run:
                 return await run()
-        except (gtd.GtdError, OSError) as error:
-            self._failure = documents.problem(error)
         finally:
             self._run, self._wanted = None, anyio.Event()
         return None
 
-    async def wanted(self) -> bool:
-        """Wait until the person wants another run, and return whether they accept what stopped the last."""
-        await self._wanted.wait()
-        return self._accepts
+    async def resume(self, run: Callable[[bool], Awaitable[Outcome]], *, at_gate: bool) -> Outcome | None:
+        """Once the person wants it, carry out another run, telling it whether they accept what stopped the last."""
+        async with task_group() as tasks:
+            if at_gate:
+                tasks.start_soon(self._listen_to_terminals)
+            await self._wanted.wait()
+            tasks.cancel_scope.cancel()
+        try:
+            return await self.start(partial(run, self._accepts))
+        except (gtd.GtdError, OSError) as error:
+            self._failure = documents.problem(error)
+            return None
+
+    async def _listen_to_terminals(self) -> None:
+        """An answer from the command line is for this command to go on with, as it has the agent and the limits."""
+        mailbox = Mailbox(await self._follower.ask(lambda engine: engine.git_dir))
+        with mailbox.listening():
+            await mailbox.woken()
+        await self.command(None, "go-on")

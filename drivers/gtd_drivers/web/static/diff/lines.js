@@ -15,7 +15,7 @@ export class Lines {
   #marks;
   #lines;
   #colours;
-  #beneath;
+  #between;
   #oldNumbers = [];
   /** For a removed line, this is the number of the line that follows it. */
   #newNumbers = [];
@@ -23,9 +23,9 @@ export class Lines {
   #rows = new Map();
   #unbuilt = new Set();
 
-  /** `wanted` are numbers of lines to show though they did not change; `beneath(number)` goes under a line. */
-  constructor({ marks, lines, colours }, { wanted = [], beneath = () => [] }) {
-    [this.#marks, this.#lines, this.#colours, this.#beneath] = [marks, lines, colours, beneath];
+  /** `wanted` are numbers of lines to show though they did not change; `before` and `after` add to a line. */
+  constructor({ marks, lines, colours }, { wanted = [], before = () => [], after = () => [] }) {
+    [this.#marks, this.#lines, this.#colours, this.#between] = [marks, lines, colours, { before, after }];
     let [oldNumber, newNumber] = [1, 1];
     for (const mark of marks) {
       this.#oldNumbers.push(mark === "+" ? oldNumber : oldNumber++);
@@ -94,7 +94,10 @@ export class Lines {
     const build = () => {
       if (!this.#unbuilt.delete(block)) return;
       for (let index = start; index < end; index++) {
-        element.append(this.#row(index), ...(this.#marks[index] === "-" ? [] : this.#beneath(this.#newNumbers[index])));
+        const number = this.#newNumbers[index];
+        if (number !== this.#newNumbers[index - 1]) element.append(...this.#between.before(number));
+        element.append(this.#row(index));
+        if (this.#marks[index] !== "-") element.append(...this.#between.after(number));
       }
       element.style.height = "";
     };

@@ -85,6 +85,15 @@ export class Changes {
     fill(this.#summary, title, this.#review.base !== this.#review.start && this.#switch());
     this.#list.replaceChildren();
     for (const { element } of this.#files) this.#list.append(element);
+    this.#offerTheRest(new Set(files.map(({ path }) => path)), [...pointers.keys()]);
+  }
+
+  /** The guide carries over what was left unread in earlier rounds, though it has not changed since. */
+  #offerTheRest(shown, guided) {
+    const rest = guided.filter((path) => path !== "." && !shown.has(path) && !this.#parts.marks.isRead(path));
+    if (!rest.length || this.#base === this.#review.start) return;
+    const link = button("link", "Show the whole change", () => this.#show(this.#review.start));
+    this.#list.append(h("p.muted", `Still unread from an earlier round: ${counted(rest.length, "file")}. `, link));
   }
 
   #switch() {

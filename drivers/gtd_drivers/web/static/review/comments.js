@@ -3,7 +3,7 @@
 import { h } from "../dom.js";
 import { button, textBox } from "../parts.js";
 
-export function placeInWords({ path, line, lastLine }) {
+function placeInWords({ path, line, lastLine }) {
   if (!line) return path ? "this file" : "the whole change";
   return lastLine > line ? `lines ${line} to ${lastLine}` : `line ${line}`;
 }
@@ -13,6 +13,7 @@ export class Comments {
   general = h("div.stack");
   #drafts;
   #all;
+  #latest = null;
   #onChange;
 
   constructor(drafts, { acts, onChange }) {
@@ -22,13 +23,16 @@ export class Comments {
   }
 
   on(path) {
-    return this.#all.filter((comment) => comment.path === path);
+    return this.#written().filter((comment) => comment.path === path);
   }
 
   /** Begin a comment at a place, and put the cursor in it. `insert` puts its box on the page. */
   add(place, insert) {
     const comment = { ...place, text: "" };
     const box = this.box(comment, document.activeElement);
+    // One that was left empty has made way for this one, as when a Shift-click widens it.
+    if (!this.#latest?.comment.text.trim()) this.#latest?.box.remove();
+    this.#latest = { comment, box };
     this.#all.push(comment);
     insert(box);
     box.querySelector("textarea").focus();
@@ -58,7 +62,7 @@ export class Comments {
       comment.removed && h("pre", comment.removed.join("\n")),
       textBox({ label: "Ask for a change, or ask a question", value: comment.text, onInput, onSend: leave }),
     );
-    element.onkeydown = ({ key }) => key === "Escape" && (comment.text.trim() ? leave() : remove());
+    element.addEventListener("keydown", ({ key }) => key === "Escape" && (comment.text.trim() ? leave() : remove()));
     return element;
   }
 

@@ -1,7 +1,7 @@
 // What gtd itself has established about the tests. Findings inform, and stop nothing.
 
-import { h, nodes } from "../dom.js";
-import { button, card } from "../parts.js";
+import { h } from "../dom.js";
+import { button, card, spoken } from "../parts.js";
 import { counted } from "../words.js";
 
 const MAX_PATHS = 6;
@@ -14,7 +14,7 @@ const TITLES = {
   "not-established": "One check could not be made",
 };
 
-const words = (finding) => [h("b", TITLES[finding.kind] ?? finding.kind), h("p", nodes(finding.words))];
+const title = ({ kind }) => TITLES[kind] ?? kind;
 
 export class Findings {
   #drafts;
@@ -40,7 +40,7 @@ export class Findings {
   about(path) {
     return this.#findings
       .filter(({ paths }) => paths.includes(path))
-      .map((finding) => h("div.finding", words(finding)));
+      .map((finding) => h("details.finding", h("summary", title(finding)), spoken(finding.text)));
   }
 
   #row(finding, { acts, onJump }) {
@@ -51,7 +51,12 @@ export class Findings {
     const more = finding.paths.length - links.length;
     return h(
       "li.finding",
-      h("div", words(finding), h("div.paths", links, more > 0 && h("small", `and ${counted(more, "other")}`))),
+      h(
+        "div",
+        h("b", title(finding)),
+        spoken(finding.text),
+        h("div.paths", links, more > 0 && h("small", `and ${counted(more, "other")}`)),
+      ),
       acts && h("label.read", box, "Read"),
     );
   }

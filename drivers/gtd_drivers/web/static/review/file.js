@@ -51,17 +51,18 @@ export class ReviewedFile {
     const lastLine = marks.replaceAll("-", "").length;
     const placed = (line) => (line <= lastLine && line) || 0;
     const drafts = this.#comments.on(this.path);
-    const beneath = (line) => [
-      ...this.#pointers
-        .filter((pointer) => placed(pointer.line) === line && pointer.note.some(Boolean))
-        .map(({ note }) => h("p.guide-note", nodes(note))),
-      ...drafts.filter((comment) => placed(comment.lastLine) === line).map((comment) => this.#comments.box(comment)),
-    ];
-    this.#above.append(...this.#findings.about(this.path), ...beneath(0));
+    const before = (line) =>
+      this.#pointers
+        // A note of one word, such as "changed", says no more than the diff.
+        .filter((pointer) => placed(pointer.line) === line && !/^\w*$/.test(pointer.note.join("")))
+        .map(({ note }) => h("p.guide-note", nodes(note)));
+    const after = (line) =>
+      drafts.filter((comment) => placed(comment.lastLine) === line).map((comment) => this.#comments.box(comment));
+    this.#above.append(...this.#findings.about(this.path), ...before(0), ...after(0));
     const wanted = [...this.#pointers, ...drafts].flatMap((each) => [each.line, each.lastLine]).filter(placed);
     const onLines = (lines) =>
       this.#comments.acts && allowPicking(lines, (first, last) => this.#commentOn(first, last));
-    return { above: this.#above, beneath, wanted, onLines };
+    return { above: this.#above, before, after, wanted, onLines };
   }
 
   #commentOn(first, last) {

@@ -13,7 +13,7 @@ export class ReadMarks {
   constructor(shown, review, options) {
     [this.#shown, this.#options] = [shown, options];
     this.#paths = new Set(review.chunks.flatMap(({ pointers }) => pointers.map(({ path }) => path)));
-    this.#unread = new Set(review.unread);
+    this.#unread = this.#unreadIn(review);
   }
 
   get total() {
@@ -50,6 +50,10 @@ export class ReadMarks {
   async set(path, read) {
     if (!(this.#options.acts && this.has(path))) return;
     this.#show(path, read);
+    // A guide with every box ticked is a sign-off to any run that finds it, so the last mark stays in the browser.
+    const { drafts } = this.#shown;
+    if (!this.unreadCount && !drafts.get("last read")) return drafts.set("last read", path);
+    if (drafts.get("last read") === path) drafts.set("last read", undefined);
     this.#unanswered++;
     const done = await this.#shown.act("mark-read", { paths: [path], read });
     this.#unanswered--;
@@ -59,8 +63,12 @@ export class ReadMarks {
   /** Take over the ticks in the file, unless some of ours are still on their way there. */
   take(review) {
     if (this.#unanswered) return;
-    const unread = new Set(review.unread);
+    const unread = this.#unreadIn(review);
     for (const path of this.#paths) if (unread.has(path) === this.isRead(path)) this.#show(path, !unread.has(path));
+  }
+
+  #unreadIn(review) {
+    return new Set(review.unread.filter((path) => path !== this.#shown.drafts.get("last read")));
   }
 
   #show(path, isRead) {

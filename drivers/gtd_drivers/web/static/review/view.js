@@ -1,8 +1,9 @@
 // A review: the evidence first, then the guide beside the diff, and at the bottom the two ways out.
 
-import { fill, h, prose } from "../dom.js";
-import { button, confirmed, folded, heading } from "../parts.js";
+import { fill, h } from "../dom.js";
+import { button, confirmed } from "../parts.js";
 import { actionBar, ShownGate } from "../views/gate.js";
+import { sketch } from "../views/working.js";
 import { counted, joined, number } from "../words.js";
 import { Changes } from "./changes.js";
 import { Comments } from "./comments.js";
@@ -56,18 +57,17 @@ export function reviewView(session) {
       shown.notices,
       written,
     ),
-    h("div.stack", message.element, now.sketch && folded("What you asked for", prose(now.sketch))),
+    h("div.stack", message.element, sketch(now)),
   );
   const element = h(
     "div.column.full",
-    heading("yours", turn, now.gate.label),
+    shown.heading(turn),
     summary,
-    folded("What gtd says in the terminal", prose(now.gate.message)),
     changes.element,
     acts &&
       actionBar(
         progress,
-        button("quiet", "Comment on the whole", () => comments.addGeneral()),
+        button("quiet", "Comment", () => comments.addGeneral()),
         sendBack,
         signOff,
       ),

@@ -1,8 +1,8 @@
 // What every kind of gate has.
 
-import { fill, h } from "../dom.js";
+import { fill, h, prose } from "../dom.js";
 import { Drafts } from "../drafts.js";
-import { alarm, card, fileList } from "../parts.js";
+import { alarm, card, fileList, heading, spoken } from "../parts.js";
 
 /** The gate as one view showed it: its actions name that tip, and so are refused once the process has moved. */
 export class ShownGate {
@@ -15,6 +15,12 @@ export class ShownGate {
     this.#session = session;
     this.#tip = session.now.tip;
     this.drafts = new Drafts(session.now.root, this.#tip);
+  }
+
+  heading(turn = "Your turn") {
+    const { now, acts } = this.#session;
+    const elsewhere = "This page only shows it. To answer here, run `gtd-loop --web`.";
+    return heading("yours", turn, now.gate.label, prose(now.gate.message), !acts && h("div.muted", spoken(elsewhere)));
   }
 
   act(action, body) {

@@ -6,6 +6,13 @@ import { alarm, card, facts, heading } from "../parts.js";
 import { clock, counted, joined, spent, testCounts, tokenCounts } from "../words.js";
 import { Transcript } from "./transcript.js";
 
+const ENDINGS = {
+  squashed: "It was made one commit.",
+  abandoned: "It was abandoned.",
+  rewound: "It changed nothing, so it left no commit.",
+  undone: "It was undone.",
+};
+
 export function historyView(session) {
   const [top, list, end] = [h("div"), h("ol.turns"), h("div.stack")];
   let rows = new Map();
@@ -17,7 +24,7 @@ export function historyView(session) {
     const summary = turns.length > 0 && joined(counted(turns.length, "turn"), spend && spent(spend));
     fill(top, heading("", "History", title, h("p.muted", summary)));
     const earlier = rows;
-    rows = new Map(turns.map((turn) => [turn.commit, earlier.get(turn.commit) ?? row(session.server, turn)]));
+    rows = new Map(turns.map((turn) => [turn.commit, earlier.get(turn.commit) ?? row(session, turn)]));
     // Rows that stay are not moved, which would take the focus from them.
     for (const [commit, element] of earlier) if (!rows.has(commit)) element.remove();
     for (const [commit, element] of rows) if (!earlier.has(commit)) list.append(element);
@@ -41,34 +48,34 @@ export function historyView(session) {
   return { element: h("div.column.wide", top, list, end), update };
 }
 
-export function ending({ ending: { commit, message } }) {
-  if (!commit) return h("p", "It was abandoned or changed nothing, so it left no commit of its own.");
+export function ending({ ending, squash }) {
+  if (!squash) return h("p", ENDINGS[ending]);
   return [
-    h("p.muted", "Signed off and committed as ", h("code", commit.slice(0, 7))),
-    h("pre.commit-message", message),
+    h("p.muted", "Committed as ", h("code", squash.commit.slice(0, 7))),
+    h("pre.commit-message", squash.message.trim()),
   ];
 }
 
-function row(server, turn) {
+function row(session, turn) {
   const { run } = turn;
   const verdict = run && joined(run.green ? "Tests pass" : "Tests fail", run.counts && testCounts(run.counts));
   const summary = h(
-    `summary.${turn.kind}`,
+    `summary.${turn.kind}.${turn.kind === "script" && !run ? "routine" : ""}`,
     h("span.title", turn.label, " ", run && h(`span.tag.${run.green ? "good" : "bad"}`, verdict)),
     h(
       "span.muted",
-      joined(turn.who, turn.fileCount > 0 && counted(turn.fileCount, "file"), spent(turn), clock(turn.time)),
+      joined(turn.model, turn.fileCount > 0 && counted(turn.fileCount, "file"), spent(turn), clock(turn.time)),
     ),
   );
   const body = h("div.stack");
   const details = h("details", summary, body);
-  details.addEventListener("toggle", () => open(server, turn, body).catch((refusal) => fill(body, alarm(refusal))), {
+  details.addEventListener("toggle", () => open(session, turn, body).catch((refusal) => fill(body, alarm(refusal))), {
     once: true,
   });
   return h("li", details);
 }
 
-async function open(server, { commit, parent, notes }, body) {
+async function open({ server, now }, { commit, parent, kind, notes }, body) {
   const [{ transcript, output }, files] = await Promise.all([
     server.get("turn", { commit }),
     server.get("files", { base: parent, tip: commit }),
@@ -77,7 +84,9 @@ async function open(server, { commit, parent, notes }, body) {
     body,
     notes.map((text) => card("Your note", h("p.lines", text))),
     output && card("What the tests printed", h("pre", { tabIndex: 0 }, output.text)),
-    transcript.length > 0 && card("The agent", new Transcript().show(transcript).element),
+    !output &&
+      transcript.length > 0 &&
+      card(kind === "prompt" ? "The agent" : "What it printed", new Transcript(now.root).show(transcript).element),
     files.filter(({ path }) => path !== output?.path).map((file) => new FileDiff(server, file).element),
     files.length === 0 && h("p.muted", "This turn changed no file."),
   );

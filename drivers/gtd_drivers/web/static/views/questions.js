@@ -1,7 +1,7 @@
 // A plan with questions: options to pick, and room for your own words.
 
 import { fill, h, nodes, prose } from "../dom.js";
-import { button, card, heading, textBox } from "../parts.js";
+import { button, card, textBox } from "../parts.js";
 import { actionBar, ShownGate } from "./gate.js";
 
 export function questionsView(session) {
@@ -38,12 +38,8 @@ export function questionsView(session) {
     showProgress();
   }
 
-  const { label, message } = session.now.gate;
-  const top = heading("yours", "Your turn", label, prose(message));
-  return {
-    element: h("div.column", top, shown.notices, form, plan, session.acts && actionBar(progress, send)),
-    update,
-  };
+  const bar = session.acts && actionBar(progress, send);
+  return { element: h("div.column.wide", shown.heading(), shown.notices, h("div.summary", form, plan), bar), update };
 }
 
 function question({ title, body, options }, { answer, onAnswer, onSend, acts }) {

@@ -23,7 +23,7 @@ export function stoppedView(session) {
   const needsConsent = ["stalled", "config-changed"].includes(stop?.reason);
   const verb = { stalled: "Try again", error: "Try again", "config-changed": "Accept the config" }[stop?.reason];
   const goOn = button("primary", verb ?? "Go on", () => session.act(needsConsent ? "accept-stop" : "go-on"));
-  const transcript = new Transcript();
+  const transcript = new Transcript(now.root);
   const lastWords = card("What the agent last did", h("div.activity", { tabIndex: 0 }, transcript.element));
   const element = h(
     "div.column",
@@ -47,7 +47,7 @@ export function idleView(session) {
   const start = session.acts && button("primary", "Start with these edits", () => session.act("go-on"));
   session.server.get("history").then(
     (history) => {
-      const isComplete = history.ending?.commit && (history.ending.commit === now.tip || record);
+      const isComplete = history.squash && (history.squash.commit === now.tip || record);
       if (isComplete) fill(top, heading("done", record ? standing(record).words : "Done", "The work is committed"));
       else fill(top, heading("", "Idle", now.label, prose(now.message)));
       const link = h("a", { href: addressOf({ job, view: "history" }) }, "See every turn");

@@ -9,6 +9,12 @@ export class Transcript {
   #entries = null;
   #count = 0;
   #tools = new Map();
+  #root;
+
+  /** Paths are shown from the worktree's `root`. */
+  constructor(root) {
+    this.#root = root;
+  }
 
   /** Show a list that may have grown since the last call. Another list takes its place. */
   show(entries) {
@@ -32,7 +38,10 @@ export class Transcript {
         if (entry.continues) this.element.lastChild.remove();
         return h("li.said", prose(entry.text));
       case "tool_execution_start":
-        this.#tools.set(entry.id, h("li.tool", h("b", entry.name), h("code", entry.detail)));
+        this.#tools.set(
+          entry.id,
+          h("li.tool", h("b", entry.name), h("code", entry.detail?.replaceAll(`${this.#root}/`, ""))),
+        );
         return this.#tools.get(entry.id);
       case "tool_execution_end":
         if (entry.failed) this.#tools.get(entry.id)?.append(h("span.tag.bad", "Failed"));

@@ -10,7 +10,7 @@ import { Transcript } from "./transcript.js";
 const FOLLOW_PIXELS = 80;
 
 export function workingView(session) {
-  const transcript = new Transcript();
+  const transcript = new Transcript(session.now.root);
   const [top, about, notes] = [h("div"), h("div"), h("div")];
   const activity = h("div.activity", { role: "log", tabIndex: 0, ariaLabel: "The agent’s words and tools" });
   const [quiet, stop] = [h("p.muted"), button("", "Stop", () => session.act("stop"))];
@@ -66,7 +66,7 @@ export const progress = (now) =>
 
 export const sketch = (now) => now.sketch && card("You asked for", h("div.sketch", prose(now.sketch)));
 
-const noteList = ({ notes }) =>
+export const noteList = ({ notes }) =>
   notes.length > 0 &&
   card(
     "Your notes",
