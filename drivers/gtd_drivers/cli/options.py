@@ -129,7 +129,10 @@ def run_app(app: typer.Typer, name: str) -> int:
     completion = f"_{name}_COMPLETE".replace("-", "_").upper()
     try:
         return app(prog_name=name, complete_var=completion, standalone_mode=False) or 0
-    except typer.TyperException as error:
+    except Exception as error:
+        # The parser's errors have no common class across the versions of typer.
+        if not hasattr(error, "format_message"):
+            raise
         message = error.format_message()
         quoting = "Text of several words goes in quotes. " if "extra argument" in message else ""
         raise gtd.UsageError(message, f"{quoting}See `{name} --help`.") from error
