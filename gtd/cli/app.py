@@ -29,7 +29,10 @@ def run(words: list[str], *, as_json: bool) -> Output:
         raise UsageError("lsp speaks its own protocol, and takes no --json")
     try:
         result = app(words, prog_name="gtd", standalone_mode=False, obj=as_json)
-    except typer.TyperException as error:
+    except Exception as error:
+        # The parser's errors have no common class across the versions of typer.
+        if not hasattr(error, "format_message"):
+            raise
         if "--help" in words or "-h" in words:
             return help_()
         message = error.format_message()

@@ -44,15 +44,16 @@ class GitProcess:
 
 
 class ReadOnlyGit:
-    """Git in one directory, with one environment."""
+    """Git in one directory, with one environment, and with `options` before each command."""
 
-    def __init__(self, directory: Path, env: Mapping[str, str]) -> None:
+    def __init__(self, directory: Path, env: Mapping[str, str], options: tuple[str, ...] = ()) -> None:
+        self.options = options
         self.directory = directory
         self.env = {name: value for name, value in env.items() if name not in _PATHSPEC_MODES}
         self.env["GIT_OPTIONAL_LOCKS"] = "0"
 
     def start(self, *args: str) -> GitProcess:
-        return GitProcess(args, self.directory, self.env)
+        return GitProcess((*self.options, *args), self.directory, self.env)
 
     def run(self, *args: str, stdin: bytes = b"", accept: Container[int] = (0,)) -> bytes:
         with self.start(*args) as call:

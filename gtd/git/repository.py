@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 from gtd.errors import RepositoryError
-from gtd.git.command import ReadOnlyGit
+from gtd.git.command import ReadOnlyGit, fields
 from gtd.git.directories import Directories
 from gtd.git.reading import Reading
 from gtd.git.store import GitStore, Store
@@ -31,26 +31,36 @@ def find_directories(directory: Path, env: Mapping[str, str]) -> Directories | N
     return Directories(*(Path(os.path.realpath(directory / answer)) for answer in answers))
 
 
-def _require_recent(said: str) -> None:
-    found = re.search(r"(\d+)\.(\d+)[.\d]*", said)
-    if found and (int(found[1]), int(found[2])) < OLDEST_GIT:
+def _checked_version(said: str) -> tuple[int, ...]:
+    found = re.search(r"\d+(\.\d+)+", said)
+    version = tuple(map(int, found[0].split(".")[:2])) if found else OLDEST_GIT
+    if found and version < OLDEST_GIT:
         needed = ".".join(map(str, OLDEST_GIT))
         raise RepositoryError(
             f"git {found[0]} is too old: gtd needs git {needed} or later", "Install a newer one, and put it on PATH."
         )
+    return version
+
+
+def _without_config_hooks(git: ReadOnlyGit) -> ReadOnlyGit:
+    names = fields(git.run("config", "-z", "--name-only", "--get-regexp", r"^hook\..*\.event$", accept=(0, 1)))
+    options = (word for name in names for word in ("-c", f"{name.removesuffix('event')}enabled=false"))
+    return ReadOnlyGit(git.directory, git.env, tuple(options))
 
 
 class Repository:
     """A worktree that can be read again and again."""
 
     def __init__(self, directory: Path, env: Mapping[str, str], *, in_process: bool) -> None:
-        with ReadOnlyGit(directory, env).start("version") as version:
+        with ReadOnlyGit(directory, env).start("version") as asked:
             directories = find_directories(directory, env)
-            _require_recent(os.fsdecode(version.output()))
+            version = _checked_version(os.fsdecode(asked.output()))
         if not directories:
             raise RepositoryError(f"{directory} is not in a git repository", "Go to one, or make one with `git init`.")
         self.directories = directories
         self._git = ReadOnlyGit(directories.root, env)
+        if version == (2, 54):  # The one that has hooks in its config, and cannot turn off all those of an event.
+            self._git = _without_config_hooks(self._git)
         self._in_process = in_process
 
     @contextmanager

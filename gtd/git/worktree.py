@@ -56,11 +56,11 @@ class Scratch:
         self._git = git
 
     def status(self) -> bytes:
-        return self._run(*STATUS)
+        return self._git.run(*STATUS)
 
     def status_against(self, commit: str) -> tuple[dict[str, str], bytes]:
         """Set the index to a commit; return the letters as they would be with HEAD there too, and git's output."""
-        self._run("reset", "-q", "--no-refresh", commit, "--", ":/")
+        self._git.run("reset", "-q", "--no-refresh", commit, "--", ":/")
         listing = self.status()
         found = parse_status(listing).items()
         return {path: _UNTRACKED if code.endswith(_UNTRACKED) else f" {code[1]}" for path, code in found}, listing
@@ -68,21 +68,18 @@ class Scratch:
     def staged(self, commit: str, statuses: str) -> Sequence[str]:
         """Return the paths in which the index differs from a commit in one of these ways."""
         shape = ("--name-only", "-z", "--ignore-submodules=dirty", f"--diff-filter={statuses}")
-        return fields(self._run("diff-index", "--cached", *shape, commit, "--"))
+        return fields(self._git.run("diff-index", "--cached", *shape, commit, "--"))
 
     def is_unwatched(self, path: str) -> bool:
         """Whether a path is marked `assume-unchanged` or `skip-worktree`."""
-        return self._run("--literal-pathspecs", "ls-files", "-v", "--", path)[:1] in (b"h", b"S", b"s")
+        return self._git.run("--literal-pathspecs", "ls-files", "-v", "--", path)[:1] in (b"h", b"S", b"s")
 
     def compare(self, commit: str, paths: Iterable[str]) -> dict[str, str]:
         """Return the letters of files that a commit has too, by what `git add` would make of their content."""
         codes = dict.fromkeys(paths, UNCHANGED)
         requests = os.fsencode("".join(f"{path}\0" for path in codes))
-        self._run("update-index", "--add", "--replace", "--info-only", "-z", "--stdin", stdin=requests)
+        self._git.run("update-index", "--add", "--replace", "--info-only", "-z", "--stdin", stdin=requests)
         return codes | {path: MODIFIED for path in self.staged(commit, "MT") if path in codes}
-
-    def _run(self, *args: str, stdin: bytes = b"") -> bytes:
-        return self._git.run(*_PLAIN_INDEX, *args, stdin=stdin)
 
 
 @contextmanager
@@ -100,4 +97,4 @@ def scratch(git: ReadOnlyGit, index: Path, objects: Path) -> Iterator[Scratch]:
         os.symlink(objects, f"{directory}/stored")
         Path(directory, "objects/info/alternates").write_text("../stored\n")
         redirected = {"GIT_INDEX_FILE": f"{directory}/index", "GIT_OBJECT_DIRECTORY": f"{directory}/objects"}
-        yield Scratch(ReadOnlyGit(git.directory, git.env | redirected))
+        yield Scratch(ReadOnlyGit(git.directory, git.env | redirected, (*git.options, *_PLAIN_INDEX)))

@@ -171,7 +171,7 @@ def test_fifty_thousand_files_never_travel_as_arguments(at):
 
 @pytest.mark.full
 @pytest.mark.parametrize(
-    "command", ["gtd next", "gtd land", "gtd log", "gtd abandon", "gtd-loop x", "gtd-fleet status"]
+    "command", ["gtd next", "gtd land", "gtd log", "gtd abandon", "gtd-loop x", "gtd-fleet add job words"]
 )
 def test_a_git_that_is_too_old_is_refused_before_anything_is_touched(repo, home, command):
     use_git(home, "old-git")
