@@ -49,7 +49,7 @@ class Colleague:
                 self.delete("SPEC_FEEDBACK.md"),
             ],
             "build.review.reviewing": lambda: [self.write("REVIEW.md", self.review())],
-            "build.review.collecting": lambda: [self.delete("REVIEW_RAW.md")],
+            "build.review.collecting": lambda: [self.write("REPLY.md", "> Looks good.\n\nThank you.\n")],
             "build.squashing": lambda: [self.write("COMMIT_MSG.md", f"{MESSAGE}\n")],
         }
 
@@ -57,7 +57,8 @@ class Colleague:
         turn = map(json.loads, self.client.repo.read(".git/gtd-turn.jsonl").split("\n")[:-1])
         self.prompt = [event["text"] for event in turn if event["type"] == "prompt"][-1]
         self.states.append(self.client.repo.state)
-        named = re.findall(r"`(git [^`]*|[^`]*pytest)`", self.prompt)
+        task = self.prompt.partition("If you need to run the test command")[0]
+        named = re.findall(r"`(git [^`]*|[^`]*pytest|bash \S*tests.sh)`", task)
         self.commands += named
         first, *rest = [*self.work[self.states[-1]](), *map(self.client.shell, named), "done", self]
         self.client.model.will(*rest)
@@ -110,9 +111,8 @@ def test_three_turns_take_a_sketch_to_its_commit_and_no_tool_fails(client):
     assert (closing.returncode, repo.subjects()) == (0, [MESSAGE, "project", "initial"])
     assert colleague.states == list(colleague.work)
     events = [json.loads(line) for line in (planning.stdout + closing.stdout).split("\n")[:-1]]
-    commands = {event["id"]: event["detail"] for event in events if event["type"] == "tool_execution_start"}
-    assert [commands[event["id"]] for event in events if event.get("failed")] == []
-    assert set(colleague.commands) <= set(commands.values())
+    assert [event for event in events if event.get("failed")] == []
+    assert set(colleague.commands) <= {event.get("detail") for event in events}
     turns = [event for event in events if event["type"] == "agent_end"]
     assert {turn["estimated"] for turn in turns} == {client.name != "opencode"}
     assert events[-1]["cost"] == pytest.approx(sum(turn["cost"] for turn in turns))
@@ -135,6 +135,9 @@ def test_a_sketch_becomes_one_commit_and_no_tool_is_denied(client):
     status, planning = loop("Add a function that totals a list.")
     assert (status, repo.state) == (2, "build.review.await-review")
     repo.write({".gtd/REVIEW.md": repo.read(".gtd/REVIEW.md").replace("[ ]", "[x]") + "\nLooks good.\n"})
+    status, replying = loop()
+    assert (status, repo.state) == (2, "build.review.await-review")
+    repo.write({".gtd/REVIEW.md": repo.read(".gtd/REVIEW.md").replace("[ ]", "[x]")})
     status, closing = loop()
 
     assert (status, repo.subjects()) == (0, [MESSAGE, "project", "initial"])
@@ -143,9 +146,11 @@ def test_a_sketch_becomes_one_commit_and_no_tool_is_denied(client):
     assert set(colleague.states) == set(colleague.work)
     assert [result["permission_denials"] for result in results] == [[]] * len(colleague.states)
     # The one tool that fails is the first run of the tests, which are red.
-    failed = [event for event in planning + closing if event["type"] == "tool_execution_end" and event["failed"]]
+    failed = [
+        event for event in planning + replying + closing if event["type"] == "tool_execution_end" and event["failed"]
+    ]
     assert len(failed) == 1
-    assert sum("pytest" in command for command in colleague.commands) == 3
+    assert sum(not command.startswith("git") for command in colleague.commands) == 4
     # The last result of each conversation holds its running total.
     totals = {result["session_id"]: result["total_cost_usd"] for result in results}
     assert len(totals) < len(results)

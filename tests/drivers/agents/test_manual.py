@@ -20,7 +20,7 @@ def examples(language):
 def configured(stage, name, config):
     repo = Repo.create(stage.home / "configured", stage.env)
     repo.write({".gtdrc": config})
-    stage.install("claude", "my-agent")
+    stage.install("claude", "codex", "copilot", "my-agent")
     return agents.choose(name, repo.engine.config().loop["agents"], stage.env)
 
 
@@ -31,9 +31,20 @@ def test_the_configured_client_gets_its_model_and_commands(stage):
     assert "Bash(npm run lint *)" in stage.calls[0].argv
 
 
+def test_the_given_rates_price_the_model(stage):
+    stage.expect({"type": "turn.completed", "usage": {"input_tokens": 2_000_000, "cached_input_tokens": 1_000_000}})
+    agent = configured(stage, "codex", examples("yaml")[1])
+    assert not agents.notices(agent, stage.env)
+    assert stage.run(agent, model="base").usage.cost == Decimal("2.2")
+
+
+def test_the_acp_agent_is_started_with_its_arguments(stage):
+    assert configured(stage, "copilot", examples("yaml")[2]).argv == ("copilot", "--acp")
+
+
 def test_the_described_program_runs(stage):
     stage.expect({"usage": {"dollars": 0.5}})
-    assert stage.run(configured(stage, "mine", examples("yaml")[1]), model="base").usage.cost == Decimal("0.5")
+    assert stage.run(configured(stage, "mine", examples("yaml")[3]), model="base").usage.cost == Decimal("0.5")
     assert stage.calls[0].argv[3:] == ["--new-session", SESSION, "--model", "small"]
 
 

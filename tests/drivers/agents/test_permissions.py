@@ -59,3 +59,9 @@ def test_the_script_for_oddly_named_steering_files_deletes_nothing_else(stage, p
 def test_a_client_that_asks_is_answered_by_the_rules_of_edit(stage, command, permitted):
     task = stage.task(test_command="pytest", steering=(".gtd",))
     assert permits(command.format(stage.worktree), task, grant(task, stage.home, ())) is permitted
+
+
+def test_a_test_command_that_needs_a_script_is_named_only_so_and_still_takes_arguments(stage):
+    task = stage.task('Run `A="$PWD" test -d`.', test_command='A="$PWD" test -d')
+    assert grant(task, stage.home, ()).prompt.startswith(f"Run `bash {stage.home}/tests.sh`.")
+    assert [run_script(stage, task, folder) for folder in (".git", "none")] == [0, 1]

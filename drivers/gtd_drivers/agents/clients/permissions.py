@@ -49,17 +49,22 @@ def grant(task: Task, scratch: Path, extra: Sequence[str]) -> Grant:
     reading = [f"{git} {verb}" for git in ("git", "git --no-pager") for verb in _READING_GIT]
     commands = [*reading, "gtd check", *shell.simple_commands(tests), *extra]
     # No rule makes a client accept a substitution, a subshell or a name like a wildcard, but it will run a script.
-    scripts = []
-    if not _PLAIN.fullmatch(tests):
-        scripts.append(("tests.sh", tests, "If you need to run the test command, run it as `{}`."))
-    if not all(map(_PLAIN.fullmatch, task.steering)):
-        places = " | ".join(f"{shlex.quote(path)}/*" for path in task.steering)
-        scripts.append(("delete.sh", _DELETE.format(places), "If you need to delete gtd's files, run `{} PATH...`."))
     prompt, files = task.prompt, {}
-    for name, body, advice in scripts:
+
+    def script(name: str, body: str) -> str:
         files[scratch / name] = f"cd {shlex.quote(str(task.worktree))} || exit\n{body}\n"
         commands.append(shlex.join(["bash", str(scratch / name)]))
-        prompt += f"\n\n{advice.format(commands[-1])}"
+        return commands[-1]
+
+    if not _PLAIN.fullmatch(tests):
+        takes_arguments = [*shell.simple_commands(tests)] == [tests]
+        run = script("tests.sh", f'{tests} "$@"' if takes_arguments else tests)
+        prompt = prompt.replace(f"`{tests}`", f"`{run}`")
+        prompt += f"\n\nIf you need to run the test command, run it as `{run}`"
+        prompt += f"{', with any further arguments' if takes_arguments else ''}. That script runs: {tests}"
+    if not all(map(_PLAIN.fullmatch, task.steering)):
+        places = " | ".join(f"{shlex.quote(path)}/*" for path in task.steering)
+        prompt += f"\n\nIf you need to delete gtd's files, run `{script('delete.sh', _DELETE.format(places))} PATH...`."
     return Grant(list(dict.fromkeys(commands)), prompt, files)
 
 
