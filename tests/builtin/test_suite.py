@@ -173,3 +173,21 @@ def test_a_secret_that_the_cut_goes_through_is_not_half_shown(repo, offset):
     output = text.partition("; false\n")[2]
     assert "left out" in output
     assert not any(SECRET[at : at + 4] in output for at in range(len(SECRET) - 3))
+
+
+@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
+def test_the_feedback_of_a_killed_check_holds_the_output_so_far(repo, how):
+    script = script_for(repo, 'echo "hanging in test$? $A_TOKEN"; sleep 60')
+    env = repo.env | {"A_TOKEN": SECRET}
+    with subprocess.Popen(["bash", "-c", script], cwd=repo.path, env=env, start_new_session=True) as check:
+        while not (repo.exists(FEEDBACK) and "test0" in repo.read(FEEDBACK)):
+            time.sleep(0.01)
+        os.killpg(check.pid, how)
+    assert "cut short" in repo.read(FEEDBACK)
+    assert repo.read(FEEDBACK).endswith("\nhanging in test0 ***\n")
+
+
+def test_secrets_from_an_ignored_env_file_and_in_urls_are_masked(repo):
+    repo.commit("ignore", {".gitignore": ".env\n"})
+    repo.write({".env": "DB_PASS=hunter2\nDEBUG=true\nDATABASE_URL=mysql://app:swordfish@db/main\n"})
+    assert red(repo, "cat .env; false").endswith("DB_PASS=***\nDEBUG=true\nDATABASE_URL=mysql://app:***@db/main\n")

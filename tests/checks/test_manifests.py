@@ -46,3 +46,12 @@ def test_parting_and_joining_loses_nothing(document):
     code, tests = format_of("package.json").part(json.dumps(document))
     assert json.loads(format_of("package.json").join(code | tests)) == document
     assert tomllib.loads(format_of("pyproject.toml").join(code | tests)) == document
+
+
+def test_a_pom_that_only_skips_the_tests_has_the_same_code():
+    pom = "<project><properties>{}</properties><plugins><plugin>jar</plugin>{}</plugins></project>"
+    surefire = "\n<plugin><artifactId>maven-surefire-plugin</artifactId><exclude>Two</exclude></plugin>"
+    plain, *edited = (pom.format(*parts) for parts in [("", ""), ("<skipTests>true</skipTests>", ""), ("", surefire)])
+    code, tests = format_of("pom.xml").part(plain)
+    for new_code, new_tests in map(format_of("pom.xml").part, edited):
+        assert (new_code == code, new_tests == tests) == (True, False)

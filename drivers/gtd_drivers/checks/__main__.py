@@ -5,13 +5,13 @@ import os
 import signal
 import sys
 from collections import deque
-from collections.abc import Sequence
-from contextlib import closing
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import gtd
 from gtd_drivers.checks import causes
-from gtd_drivers.checks.check import Check, Receipt
+from gtd_drivers.checks.check import UNFINISHED, Check, Receipt
 from gtd_drivers.checks.ignored import Ignored
 from gtd_drivers.checks.probes import Probes
 from gtd_drivers.checks.suite import Suite
@@ -77,16 +77,17 @@ def _suite(git: Git, options: argparse.Namespace) -> int:
     steering = [os.path.normpath(path) for path in (options.feedback, *options.steering)]
     check, feedback = _check(git, options.tip, options.command, steering), git.directory / options.feedback
     skipped = options.tested and not check.listing.changed
-    receipt = Receipt(options.tip) if skipped else check.test(feedback)
-    with closing(Probes(check)) as probes:
-        if receipt.result and receipt.result.green and check.ignored.sources_newer_than(0):
+    receipt = check.passed_already() if skipped else check.test(feedback)
+    if receipt.result and receipt.result.green and check.ignored.sources_newer_than(0):
+        with _probing(check) as probes:
             receipt = receipt._replace(result=causes.needs_ignored_sources(probes, receipt.tree) or receipt.result)
-        # The verdict stands, even if a probe is killed.
-        check.record(receipt)
-        _show(check.give_feedback(feedback, receipt.report))
+    # The verdict stands, whatever becomes of the probes after it.
+    check.record(receipt)
+    _show(check.give_feedback(feedback, receipt.report))
+    with _probing(check) as probes:
         if options.start and receipt.report and not receipt.stop:
             check.record(receipt._replace(red_at_start=causes.is_red_at(probes, options.start)))
-        elif options.evidence and not receipt.report:
+        elif (options.evidence or receipt.evidence) and not receipt.report:
             _add_evidence(probes, receipt)
     return 0
 
@@ -95,14 +96,24 @@ def _evidence(git: Git, options: argparse.Namespace) -> int:
     engine = gtd.Engine(git.directory, git.env, one_shot=True)
     chart = engine.chart()
     check = _check(git, options.tip, chart.test_command or "", chart.steering)
-    with closing(Probes(check)) as probes:
+    with _probing(check) as probes:
         _add_evidence(probes, Receipt(options.tip))
     return 0
+
+
+@contextmanager
+def _probing(check: Check) -> Iterator[Probes]:
+    try:
+        with closing(Probes(check)) as probes:
+            yield probes
+    except (gtd.GtdError, OSError) as error:
+        print(f"gtd: a probe could not be run: {error}", file=sys.stderr)
 
 
 def _add_evidence(probes: Probes, receipt: Receipt) -> None:
     from gtd_drivers.checks.evidence import gather
 
+    probes.check.record(receipt._replace(evidence=UNFINISHED))
     probes.check.record(receipt._replace(evidence=gather(probes, receipt.tree, receipt.result)))
 
 

@@ -13,6 +13,7 @@ from gtd_drivers.system.files import write_atomically
 from gtd_drivers.system.git import Git
 
 _RECEIPT = "gtd-run.json"
+UNFINISHED = gtd.Evidence(True, (gtd.Finding("not-established", (), "Gathering the evidence was cut short."),))
 
 
 class Receipt(NamedTuple):
@@ -60,6 +61,15 @@ class Check(NamedTuple):
             if not changing:
                 return Receipt(tree, result)
         return Receipt(tree, stop=_changing_stop(changing))
+
+    def passed_already(self) -> Receipt:
+        """Return the receipt for a tip that needs no run, keeping what one that has not landed yet has found."""
+        path = self.git_dir / _RECEIPT
+        earlier = json.loads(path.read_bytes()) if path.exists() else {}
+        if [earlier.get(key) for key in ("tree", "command", "green")] != [self.tip, self.suite.command, True]:
+            return Receipt(self.tip)
+        result = Result(0, counts=earlier["counts"] and gtd.Counts(**earlier["counts"]))
+        return Receipt(self.tip, result, evidence=earlier["evidence"] and UNFINISHED)
 
     def record(self, receipt: Receipt) -> None:
         result, evidence = receipt.result, receipt.evidence

@@ -5,8 +5,10 @@ import json
 import os
 import re
 from collections.abc import Iterable, Iterator
+from functools import cache
 from itertools import islice
 from pathlib import Path
+from posixpath import dirname
 
 from gtd_drivers.system.files import write_atomically
 
@@ -37,7 +39,8 @@ class Ignored:
     def update(self, entries: Iterable[str], *, after_suite: bool = False) -> None:
         """Take in the entries that git lists now. What the suite itself has made is no turn's work."""
         known, self._files, self.dependencies, self._builds = self._files, {}, [], []
-        for name in dict.fromkeys(map(self._whole, entries)):
+        whole = cache(self._whole)
+        for name in dict.fromkeys(whole(dirname(entry)) or entry.rstrip("/") for entry in entries):
             for file in self._sort(name):
                 made = 0 if after_suite and file not in known else _modified(self.root / file)
                 self._files[file] = min(made, known.get(file, made))
@@ -54,12 +57,12 @@ class Ignored:
         """Return the files that have appeared since this time and look written, not installed or built."""
         return [file for file, made in self._files.items() if made > time and self._is_source(file)]
 
-    def _whole(self, entry: str) -> str:
-        """Return the folder that an entry stands for: of one that ignores itself, git lists the contents."""
-        for parent in reversed(Path(entry).parents[:-1]):
+    def _whole(self, folder: str) -> str | None:
+        """Return the environment or cache that a folder lies in: of one that ignores itself, git lists the contents."""
+        for parent in reversed(Path(folder, "entry").parents[:-1]):
             if parent.name == "node_modules" or self._has(parent, "pyvenv.cfg", "CACHEDIR.TAG"):
                 return str(parent)
-        return entry.rstrip("/")
+        return None
 
     def _sort(self, name: str) -> list[str]:
         """File a dependency or a build, and return the files of anything else."""

@@ -20,6 +20,10 @@ _TEST_KEY = re.compile(
 # As their formatters write them: a block ends at the first brace that starts a line.
 _RUST_TESTS = r"(?ms)^#\[cfg\((?:all\()?test\b[^\n]*\s+(?:#\[[^\n]*\s+)*(?:pub )?mod \w+(?:;| \{[^\n]*\}$| \{.*?^\})"
 _GRADLE_TESTS = r"(?ms)^(?:tasks\.)?(?:test\b|\w+[(<][\"']?[Tt]est\b)[^\n{]*(?:\{[^\n]*\}$|\{.*?^\}|$)"
+_MAVEN_TESTS = (
+    r"(?s)\s*<(?:skipTests|maven\.test\.[\w.]+)>[^<]*</[\w.]+>"
+    r"|\s*<plugin>(?:(?!</plugin>).)*maven-(?:surefire|failsafe)-plugin.*?</plugin>"
+)
 
 
 class Format(NamedTuple):
@@ -39,6 +43,9 @@ def format_of(path: str) -> Format | None:
         return _keyed(_read_ini, _write_ini)
     if name in ("build.gradle", "build.gradle.kts"):
         return _blocks(_GRADLE_TESTS)
+    if name == "pom.xml":
+        # These settings have no meaning out of their place, so a joined file has Maven's defaults.
+        return Format(_blocks(_MAVEN_TESTS).part, lambda parts: str(parts["code",]))
     return _blocks(_RUST_TESTS) if name.endswith(".rs") else None
 
 

@@ -50,7 +50,8 @@ def list_worktree(git: Git, steering: Sequence[str] = ()) -> Listing:
         if entry[0] == "!":
             ignored.append(path)
         elif entry[0] == "?":
-            changed += [] if gtd.is_litter(path) else [path]
+            # A folder is listed only if it is a repository, which no landing takes.
+            changed += [] if gtd.is_litter(path) or path.endswith("/") else [path]
         else:
             changed.append(path)
             # Git calls a submodule modified for litter too.
@@ -68,7 +69,7 @@ def snapshot(git: Git, tip: str, changed: Sequence[str]) -> str:
     if not changed:
         return tip
     with _index_of(git, tip) as draft:
-        paths = "".join(f"{path.rstrip('/')}\0" for path in changed)
+        paths = "".join(f"{path}\0" for path in changed)
         draft(*PLAIN, "update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=paths)
         return draft(*PLAIN, "write-tree")
 
