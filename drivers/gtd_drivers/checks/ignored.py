@@ -47,6 +47,11 @@ class Ignored:
         if self._files != known:
             write_atomically(self._record, json.dumps(self._files))
 
+    @property
+    def written(self) -> list[str]:
+        """The files that are no dependency, build or cache, and that the suite did not make."""
+        return [file for file, made in self._files.items() if made]
+
     def older_than(self, time: int) -> list[str]:
         """Return the files that were there at this time. A build counts only as it was, or it would hold new code."""
         built = (file for name in self._builds for file in islice(self._walk(name), _MAX_FILES * 10))
