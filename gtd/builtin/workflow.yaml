@@ -151,6 +151,7 @@ workflow:
           commit: ./messages/commit.md
           # What has changed since the sign-off was read goes through the tests and back to the person.
           instead:
+            it.changedSinceReview: build.review.health.check
             it.hasUnheardNote: build.review.health.check
             it.hasRun and not it.tested: build.review.health.check
         fix-precheck:

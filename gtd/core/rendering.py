@@ -7,7 +7,7 @@ from functools import partial
 
 from gtd.core import notes, packages, tested
 from gtd.core.rest import Rest
-from gtd.core.rounds import last_round_has_comment
+from gtd.core.rounds import changed_since_verdict, last_round_has_comment
 from gtd.core.usage import format_cost, total_cost
 from gtd.core.values import Evidence, Usage
 from gtd.errors import RepositoryError
@@ -71,6 +71,7 @@ def _names(rest: Rest, state: State) -> dict[str, Callable[[], object]]:
         "package": lambda: packages.current(rest),
         "packagesIn": lambda: partial(_packages_in, rest),
         "emptyGuide": lambda: _empty_guide(rest),
+        "changedSinceReview": lambda: changed_since_verdict(rest),
         "hasUnheardNote": lambda: bool(notes.unheard(rest)),
         "checks": lambda: f"{quote(rest.python)} -P -m gtd_drivers.checks",
         "command": lambda: render(rest, state.command, state, command="") if state.command else "",

@@ -81,6 +81,11 @@ def last_round_has_comment(rest: Rest) -> bool:
     return bool(unticked(rest.read_committed(turn.commit.id, review.file) or ""))
 
 
+def changed_since_verdict(rest: Rest) -> bool:
+    """Whether turns or commits have changed code since the person last gave a verdict."""
+    return bool(rest.review_turn and rest.code(rest.diff(rest.review_base, rest.head.tip), None))
+
+
 def comments(rest: Rest, review: Round, said: Sequence[Note]) -> Iterator[Comment]:
     """Yield all that a reviewer asked for: in the guide, in these notes, and by editing code."""
     from gtd.steering.comments import comments_between

@@ -29,7 +29,7 @@ IT_KEYS = (
     *("vars", "state", "actor", "stateDir", "steering", "file", "edges", "configFiles", "showCommands"),
     *("startCommit", "reviewBase", "retainedBase", "currentCommit", "previousCommit", "lastVisit"),
     *("read", "exists", "changed", "written", "justWrote", "pendingCode", "openQuestions"),
-    *("queue", "package", "packagesIn", "emptyGuide", "reviewHasComment", "hasUnheardNote"),
+    *("queue", "package", "packagesIn", "emptyGuide", "reviewHasComment", "changedSinceReview", "hasUnheardNote"),
     *("checks", "command", "hasRun", "tested", "redAtStart", "hasEvidence", "evidence", "removedTests"),
     *("processCost", "processCostByModel"),
 )

@@ -141,6 +141,18 @@ def test_a_rebase_after_the_sign_off_is_tested_too(repo):
     assert "broken" not in repo.files()
 
 
+@pytest.mark.parametrize(("entry", "gate"), LANES)
+def test_a_commit_made_after_the_sign_off_is_shown_before_it_is_squashed(repo, entry, gate):
+    player = play_until(repo, gate, entry=entry, short=True)
+    player.step()
+    repo.commit("late", {"late.txt": ""})
+    repo.apply(repo.engine.resume())
+    player.until(REVIEW)
+    assert pointed(repo) == ["late.txt"]
+    player.until("idle")
+    assert (repo.subjects(), "late.txt" in repo.files()) == ([MESSAGE, "initial"], True)
+
+
 def test_landing_a_check_that_never_ran_makes_nothing_tested(repo):
     moves = {
         "quick.building": lambda player: player.default() or {"broken": ""},
