@@ -122,23 +122,37 @@ def _edge_arrows(chart: Chart, shown: dict[str, str]) -> Iterator[Arrow]:
             " · ".join(filter(None, [f"{source} → {edge.target}", edge.action, edge.pattern, edge.describe]))
             for source, edge in ways
         )
-        yield Arrow(tail, head, caption, tooltip, tuple(dict.fromkeys((source, edge.target) for source, edge in ways)))
+        direct = dict.fromkeys((source, edge.target) for source, edge in ways)
+        diverted = (move for source, aim in direct for move in _diverted_moves(chart, source, aim))
+        yield Arrow(tail, head, caption, tooltip, (*direct, *diverted))
 
 
 def _diversion_arrows(chart: Chart, shown: dict[str, str]) -> Iterator[Arrow]:
-    declared = _moves(chart)
-    diversions = {name: list(_diversions(state)) for name, state in chart.workflow.states.items()}
-    for name, ways in diversions.items():
-        # A diverted turn names the state that it came from, and not those that it passed over.
-        aims = {name}
-        while more := {other for other, on in diversions.items() if any(way[0] in aims for way in on)} - aims:
-            aims |= more
-        sources = [name, *(source for source, target in declared if target in aims)]
-        for target, words, reason in ways:
+    passing = [(source, _onward(chart, aim)) for source, aim in _moves(chart)]
+    for name, state in chart.workflow.states.items():
+        ways: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
+        for target, words, reason in _diversions(state):
+            ways[target, words].append(f"{name} → {target} · {reason}")
+        sources = [name, *(source for source, onward in passing if name in onward)]
+        for (target, words), reasons in ways.items():
             if shown[name] != shown[target]:
-                moves = tuple(move for source in sources if (move := (source, target)) not in declared)
+                moves = tuple(move for source in sources for move in _diverted_moves(chart, source, target))
                 caption = (TextLine("condition", words),)
-                yield Arrow(shown[name], shown[target], caption, f"{name} → {target} · {reason}", moves, diverts=True)
+                yield Arrow(shown[name], shown[target], caption, "\n".join(reasons), moves, diverts=True)
+
+
+def _diverted_moves(chart: Chart, source: str, aim: str) -> list[tuple[str, str]]:
+    """Return the turns from `source` that pass by `aim`: they name where they end, and not what they passed over."""
+    declared = {edge.target for edge in chart.edges[source]}
+    return [(source, end) for end in _onward(chart, aim) if end not in declared]
+
+
+def _onward(chart: Chart, aim: str) -> list[str]:
+    """Return a state, and all those in which a turn that aims at it may end."""
+    found = [aim]
+    for name in found:
+        found += sorted({target for target, _, _ in _diversions(chart.workflow.states[name])} - set(found))
+    return found
 
 
 def _diversions(state: State) -> Iterator[tuple[str, str, str]]:

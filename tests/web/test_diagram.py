@@ -71,7 +71,9 @@ def test_a_turn_that_takes_a_shortcut_belongs_to_its_arrow_however_many_states_i
 
     states = {"a": state("b"), "b": state("c", instead={"it.tested": "c"}), "c": state("d", instead={"it.hasRun": "d"})}
     repo.write(samples.config({"main": {"entry": "a", "states": states | {"d": state("a")}}}))
-    shortcut = arrow(figure(repo.engine.chart(), set()), "c", "d", diverts=True)
+    shown = figure(repo.engine.chart(), set())
+    assert arrow(shown, "a", "b").moves == (("a", "b"), ("a", "c"), ("a", "d"))
+    shortcut = arrow(shown, "c", "d", diverts=True)
     assert (set(shortcut.moves), shortcut.tooltip) == ({("a", "d"), ("b", "d")}, "c → d · passed over if it.hasRun")
 
 

@@ -15,6 +15,7 @@ from gtd_drivers.web.follower import Follower
 from gtd_drivers.web.transcripts import TranscriptReader
 from tests.support.repo import Repo, write_executable
 from tests.support.small import SMALL, TICKED, play
+from tests.web import story
 
 
 @pytest.fixture
@@ -73,6 +74,14 @@ def test_tokens_with_no_dollars_are_not_a_cost_of_nothing(small, follow):
     assert (look()["spend"]["cost"], look()["spend"]["tokens"]) == (None, {"input": 900, "output": 40})
     small.land({}, gtd.Usage(Decimal("0.1")))
     assert look()["spend"]["cost"] == 0.1
+
+
+def test_a_cost_that_was_worked_out_from_tokens_is_an_estimate(small, follow):
+    story.direct(small, {"work.building": [{"files": {"b.txt": "b\n"}, "model": "claude-sonnet-4-5"}]})
+    play(small, "work.building")
+    small.run("gtd-loop", "--once")
+    spend = follow(small)()["spend"]
+    assert (spend["cost"] > 0, spend["estimated"]) == (True, True)
 
 
 @pytest.mark.parametrize(

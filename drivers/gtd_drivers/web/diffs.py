@@ -65,7 +65,14 @@ def file_lines(git: Git, old: str | None, new: str | None) -> FileLines:
         lines = git("cat-file", "blob", blobs[0]).split("\n") if int(sizes[0]) else []
         found = FileLines((" " if old == new else "+" if new else "-") * len(lines), tuple(lines))
     else:
-        plain = ("--text", "--no-color", "--no-ext-diff", "--no-textconv", "--histogram", f"-U{MAX_FILE_BYTES}")
+        plain = (
+            "--text",
+            "--no-color",
+            "--no-ext-diff",
+            "--no-textconv",
+            "--diff-algorithm=myers",
+            f"-U{MAX_FILE_BYTES}",
+        )
         found = _parse(git("-c", "diff.suppressBlankEmpty=false", "diff", *plain, *blobs, "--"))
     if any("\0" in line for line in found.lines):
         return FileLines(remark=f"A binary file of {int(sizes[-1]):,} bytes.")

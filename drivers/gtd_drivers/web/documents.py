@@ -29,6 +29,7 @@ def now(engine: gtd.Engine, git: Git, *, running: bool) -> Document | None:
     gate = engine.gate() if position.kind == "message" else None
     if gate and gate.tip != position.tip:
         return None
+    usages = [*position.usage, Journal(engine.git_dir).notes.spent] if position.turns else []
     is_idle = not position.turns and position.kind == "message"
     return {
         "root": str(engine.root),
@@ -42,7 +43,7 @@ def now(engine: gtd.Engine, git: Git, *, running: bool) -> Document | None:
         "since": position.turns[-1].commit.time if position.turns else None,
         "agentTurns": position.agent_turns,
         "package": plain(position.package),
-        "spend": spend([*position.usage, *([Journal(engine.git_dir).notes.spent] if position.turns else [])]),
+        "spend": plain(spend(engine, position.turns, usages)),
         "sketch": prose(_sketch(git, position, chart.roles.get("notes"))) if position.turns else None,
         "notes": [note.text for note in position.notes],
         "steering": position.steering,
@@ -61,10 +62,16 @@ def problem(error: gtd.GtdError | OSError) -> Document:
     return {"message": as_options(error.message), "hint": error.hint and as_options(error.hint)}
 
 
-def spend(usages: Iterable[gtd.Usage]) -> object:
+def spend(engine: gtd.Engine, turns: Iterable[gtd.Turn], usages: Iterable[gtd.Usage]) -> Document | None:
     """Add up dollars and tokens; None if nothing is known of either."""
     total = reduce(gtd.add_usage, usages, gtd.Usage())
-    return None if total.cost is None and total.tokens is None else plain(total)
+    if total.cost is None and total.tokens is None:
+        return None
+    # Only a transcript says that a cost was worked out from tokens. One turn of each model tells.
+    samples = {turn.usage.model: turn.commit for turn in turns if turn.usage.cost}.values()
+    transcripts = (gtd.transcript_path(engine.common_dir, commit) for commit in samples)
+    estimated = any(path.exists() and b'"estimated":true' in path.read_bytes() for path in transcripts)
+    return {**total._asdict(), "estimated": estimated}
 
 
 def plain(value: object) -> object:

@@ -25,23 +25,22 @@ def document(gate: gtd.Gate, chart: gtd.Chart) -> dict[str, object]:
 
 
 def _message(gate: gtd.Gate) -> str:
-    """Return the gate's message, less what the page has a better way to show: evidence, questions and choices."""
+    """Return the gate's message, less what the page has a better way to show: evidence, questions, choices, its file."""
     text = gate.message
     if gate.review and gate.review.evidence:
         text = re.sub(rf"\A{re.escape(gate.review.evidence.summary)}(\n.+\n(\n*[- ] .*)+)?", "", text)
     shown = {f"- {choice.action}: {choice.describe}" for choice in gate.choices}
     shown |= {question.title for question in gate.questions}
-    return "\n".join(line for line in text.split("\n") if line.strip() not in shown)
+    quoted = {f"    {line}" for line in (gate.document or "").splitlines()}
+    return "\n".join(line for line in text.split("\n") if line.strip() not in shown and line not in quoted)
 
 
 def _file(gate: gtd.Gate, chart: gtd.Chart) -> list[Node]:
-    """Return the gate's file, less what the page shows anyway: the open questions, or all that the message quotes."""
+    """Return the gate's file, less any open questions."""
     text = gate.document or ""
-    if all(line.strip() in gate.message for line in text.splitlines()):
-        return []
     if gate.kind != "questions":
-        is_document = text.lstrip().startswith("#") and gate.file != chart.roles.get("feedback")
-        return prose(text) if is_document else verbatim(text)
+        is_document = gate.takes_reply or (text.startswith("#") and gate.file != chart.roles.get("feedback"))
+        return prose(text) if is_document or not text else verbatim(text)
     asked = {number for each in qa.parse(text).questions for number in range(each.line, each.last_line + 1)}
     rest = "\n".join(line for number, line in enumerate(LINE_END.split(text), 1) if number not in asked)
     return prose(re.sub(r"(?im)^## +open questions *$", "", rest))
@@ -76,6 +75,11 @@ def _review(shown: gtd.Review) -> dict[str, object]:
     }
 
 
+def _note(pointer: review.Pointer) -> list[Node]:
+    # These say no more than the diff does.
+    return [] if pointer.note in ("", "added", "changed", "deleted") else phrase(pointer.note)
+
+
 def _chunks(text: str) -> Iterator[dict[str, object]]:
     """Yield the guide's sections, but for those that repeat the evidence and the earlier comments."""
     parsed, lines = review.parse(text), LINE_END.split(text)
@@ -86,5 +90,5 @@ def _chunks(text: str) -> Iterator[dict[str, object]]:
         words = "\n".join(lines[number - 1] for number in range(line + 1, last_line + 1) if number not in boxes)
         words = re.sub(r"(?im)\A\s*# .*|^<!--\s*base:.*-->", "", words).strip()
         if title not in (guide.EVIDENCE, guide.COMMENTS) and (words or pointers):
-            places = [{"path": at.path, "line": at.target_line, "note": phrase(at.note)} for at in pointers]
+            places = [{"path": at.path, "line": at.target_line, "note": _note(at)} for at in pointers]
             yield {"title": title, "words": prose(words), "pointers": places}

@@ -16,7 +16,7 @@ def listing(log: gtd.Log, engine: gtd.Engine) -> Document:
             _row(turn, states.get(turn.source), len(changes)) | ({} if index else {"label": "You started the process"})
             for index, (turn, changes) in enumerate(log.turns)
         ],
-        "spend": spend([*log.usage, *filter(None, [log.unlanded])]),
+        "spend": spend(engine, (logged.turn for logged in log.turns), [*log.usage, *filter(None, [log.unlanded])]),
         "models": log.usage,
         "ending": log.ending,
         "squash": squash and {"commit": squash.id, "message": squash.message},

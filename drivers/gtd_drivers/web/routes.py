@@ -1,7 +1,7 @@
 """The page's addresses. Its own files are open to all; whatever tells of the project is under /api/."""
 
 import json
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
 from functools import lru_cache, partial
 from pathlib import Path
 
@@ -9,8 +9,7 @@ import anyio
 from starlette.applications import Starlette
 from starlette.requests import Request
 from starlette.responses import Response
-from starlette.routing import Mount, Route
-from starlette.staticfiles import StaticFiles
+from starlette.routing import Route
 
 import gtd
 from gtd import diagram
@@ -25,6 +24,8 @@ MAX_CACHED_DIAGRAMS = 64
 # A longer file comes plain at first, so that it can be read while its colours are worked out.
 MAX_CHARACTERS_COLOURED_AT_ONCE = 40_000
 
+_MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
+
 
 def application(subject: Subject, keys: Keys, viewers: Viewers) -> Starlette:
     """Return the page's routes, which leave it to `AccessControl` to say who may use them."""
@@ -35,9 +36,17 @@ def application(subject: Subject, keys: Keys, viewers: Viewers) -> Starlette:
         Route(API + "actions/{action}", _as_json(api.act), methods=["POST"]),
         Route("/ticket", _as_json(api.redeem), methods=["POST"]),
         Route("/diagram.css", Response(diagram.stylesheet(), media_type="text/css")),
-        Mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True)),
+        *_own_files(Path(__file__).with_name("static")),
     ]
     return Starlette(routes=routes)
+
+
+def _own_files(folder: Path) -> Iterator[Route]:
+    """Read them once, so that an agent that works on gtd itself cannot change a page that holds the token."""
+    for file in folder.rglob("*"):
+        if media_type := _MEDIA_TYPES.get(file.suffix):
+            path = f"/{file.relative_to(folder).as_posix()}".removesuffix("index.html")
+            yield Route(path, Response(file.read_bytes(), media_type=media_type))
 
 
 class _Api:

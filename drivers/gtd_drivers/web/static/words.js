@@ -17,9 +17,10 @@ export const tokenCounts = (tokens) =>
   tokens && `${COMPACT.format(tokens.input)} tokens in, ${COMPACT.format(tokens.output)} out`;
 
 /** Dollars where they are known, and otherwise tokens: an unknown cost is not zero. */
-export function spent({ cost, tokens }) {
+export function spent({ cost, tokens, estimated }) {
   if (cost === null || cost === undefined) return tokenCounts(tokens);
-  return cost > 0 && cost < 0.005 ? "under $0.01" : DOLLARS.format(cost);
+  if (cost > 0 && cost < 0.005) return "under $0.01";
+  return estimated ? `about ${DOLLARS.format(cost)}` : DOLLARS.format(cost);
 }
 
 export const testCounts = ({ passed, failed, skipped }) =>

@@ -53,8 +53,7 @@ export class ReviewedFile {
     const drafts = this.#comments.on(this.path);
     const before = (line) =>
       this.#pointers
-        // A note of one word, such as "changed", says no more than the diff.
-        .filter((pointer) => placed(pointer.line) === line && !/^\w*$/.test(pointer.note.join("")))
+        .filter((pointer) => placed(pointer.line) === line && pointer.note.length > 0)
         .map(({ note }) => h("p.guide-note", nodes(note)));
     const after = (line) =>
       drafts.filter((comment) => placed(comment.lastLine) === line).map((comment) => this.#comments.box(comment));

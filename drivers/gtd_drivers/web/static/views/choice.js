@@ -23,7 +23,9 @@ export function choiceView(session) {
     shown.update();
     fill(file, gate.document?.length > 0 && card(gate.file, prose(gate.document)));
     fill(notes, noteList(session.now));
-    fill(ways, gate.choices.map(way));
+    // A reply has its own box.
+    const offered = ({ unchanged }) => unchanged || session.now.pending || !(gate.takesReply && session.acts);
+    fill(ways, gate.choices.filter(offered).map(way));
   }
 
   const sendReply = (text) => shown.handIn("send-back", { comments: [{ text }] });
