@@ -27,7 +27,7 @@ def guide_for(rest: Rest, gate: State, text: str) -> str:
     if "completeGuide" not in gate.flags:
         return text
     findings = [(next(iter(found.paths), "."), found.text) for found in tested.evidence(rest).findings]
-    last = [done for done in rounds.answered_rounds(rest) if done.commit == rest.review_base]
+    last = [done for done in rounds.answered_rounds(rest) if done.commit == rest.last_verdict]
     comments, replies = (last[0].comments, last[0].replies) if last else ((), "")
     text = guide.completed(text, findings, comments, replies, _unread(rest))
     if review.parse(text).pointers:

@@ -49,7 +49,7 @@ def decide(rest: Rest, usage: Usage) -> Decision:
         case Wait(settled):
             return Decision("nothing", state.name, settled=settled)
         case Unmatched():
-            hazards.require_no_secret(rest, rest.changes)
+            hazards.require_storable(rest, rest.changes)
             raise _unmatched(rest)
         case Advance() | Attempt():
             return _decide_move(rest, way, usage)
@@ -96,7 +96,7 @@ def _decide_move(rest: Rest, way: Advance | Attempt, usage: Usage) -> Decision:
     target = rest.workflow.states[way.target]
     edge = way.edge if isinstance(way, Advance) else None
     finale = squash.decide(rest, target, edge, usage) if target.kind == "commit" else None
-    hazards.require_no_secret(rest, finale.entering if finale else rest.changes)
+    hazards.require_storable(rest, finale.entering if finale else rest.changes)
     if edge:
         guards.enforce(rest)
     if finale:
@@ -141,5 +141,5 @@ def _plan_nothing(rest: Rest) -> Plan:
         return Plan((*steps.prepare(rest), plan.Reveal(state_dir), plan.Revive(rest.hidden), shown))
     if "reviewWindow" not in rest.state.flags or worktree.leftovers or rest.review_base == head.tip:
         return Plan((*tidy, say))
-    window = (plan.Reveal(state_dir), plan.OpenWindow(rest.review_base, state_dir))
+    window = (plan.Reveal(state_dir), *steps.open_window(rest, rest.review_base, head.tip))
     return Plan((*tidy, say), (plan.Expect(head, worktree.listing), *window))

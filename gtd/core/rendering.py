@@ -7,7 +7,7 @@ from functools import partial
 
 from gtd.core import notes, packages, tested
 from gtd.core.rest import Rest
-from gtd.core.rounds import changed_since_verdict, last_round_has_comment
+from gtd.core.rounds import changed_since_verdict, guide_texts, last_round, last_round_has_comment
 from gtd.core.usage import format_cost, total_cost
 from gtd.core.values import Evidence, Usage
 from gtd.errors import RepositoryError
@@ -49,7 +49,8 @@ def _names(rest: Rest, state: State) -> dict[str, Callable[[], object]]:
         "file": lambda: chart.files.get(state.name, ""),
         "edges": lambda: [_edge_names(edge) for edge in chart.edges[state.name]],
         "startCommit": lambda: process.start,
-        "reviewBase": lambda: rest.review_base,
+        "reviewBase": lambda: rest.last_verdict,
+        "windowBase": lambda: rest.review_base,
         "retainedBase": lambda: process.base.id,
         "currentCommit": lambda: process.tip.id,
         "previousCommit": lambda: next(iter(process.tip.parents), process.tip.id),
@@ -70,7 +71,7 @@ def _names(rest: Rest, state: State) -> dict[str, Callable[[], object]]:
         "queue": lambda: packages.queue(rest),
         "package": lambda: packages.current(rest),
         "packagesIn": lambda: partial(_packages_in, rest),
-        "emptyGuide": lambda: _empty_guide(rest),
+        "guideDraft": lambda: _guide_draft(rest),
         "changedSinceReview": lambda: changed_since_verdict(rest),
         "hasUnheardNote": lambda: bool(notes.unheard(rest)),
         "checks": lambda: f"{quote(rest.python)} -P -m gtd_drivers.checks",
@@ -122,9 +123,12 @@ def _packages_in(rest: Rest, path: str) -> Sequence[object]:
     return plan.packages(rest.read(posixpath.normpath(path)) or "")
 
 
-def _empty_guide(rest: Rest) -> str:
+def _guide_draft(rest: Rest) -> str:
     from gtd.steering import guide
 
+    # A guide that nobody has read yet is still the best one.
+    if rest.review_base != rest.last_verdict and (unseen := last_round(rest)):
+        return guide_texts(rest, unseen)[0]
     return guide.empty(rest.head.tip, rest.review_base)
 
 

@@ -120,8 +120,17 @@ class Rest:
         return self.review_turns[-1] if self.review_turns else None
 
     @property
-    def review_base(self) -> str:
+    def last_verdict(self) -> str:
+        """The newest turn into a `reviewBase` state, or else the start."""
         return self.review_turn.commit.id if self.review_turn else self.process.start
+
+    @cached_property
+    def review_base(self) -> str:
+        """Where the review window starts. It stays put when a note passes the review with nobody looking."""
+        for turn in reversed(self.review_turns):
+            if not self.has_flag(turn.source, "completeGuide") or self.diff(turn.commit.parents[0], turn.commit.id):
+                return turn.commit.id
+        return self.process.start
 
     def diff(self, before: str, after: str) -> tuple[Change, ...]:
         return () if before == after else self.reader.diffs([(before, after)])[0]

@@ -83,7 +83,7 @@ def last_round_has_comment(rest: Rest) -> bool:
 
 def changed_since_verdict(rest: Rest) -> bool:
     """Whether turns or commits have changed code since the person last gave a verdict."""
-    return bool(rest.review_turn and rest.code(rest.diff(rest.review_base, rest.head.tip), None))
+    return bool(rest.review_turn and rest.code(rest.diff(rest.last_verdict, rest.head.tip), None))
 
 
 def comments(rest: Rest, review: Round, said: Sequence[Note]) -> Iterator[Comment]:

@@ -27,9 +27,9 @@ HUMAN = "human"
 # What content, commands and conditions see as `it`.
 IT_KEYS = (
     *("vars", "state", "actor", "stateDir", "steering", "file", "edges", "configFiles", "showCommands"),
-    *("startCommit", "reviewBase", "retainedBase", "currentCommit", "previousCommit", "lastVisit"),
+    *("startCommit", "reviewBase", "windowBase", "retainedBase", "currentCommit", "previousCommit", "lastVisit"),
     *("read", "exists", "changed", "written", "justWrote", "pendingCode", "openQuestions"),
-    *("queue", "package", "packagesIn", "emptyGuide", "reviewHasComment", "changedSinceReview", "hasUnheardNote"),
+    *("queue", "package", "packagesIn", "guideDraft", "reviewHasComment", "changedSinceReview", "hasUnheardNote"),
     *("checks", "command", "hasRun", "tested", "redAtStart", "hasEvidence", "evidence", "removedTests"),
     *("processCost", "processCostByModel"),
 )

@@ -30,7 +30,7 @@ def rendered(chart, state, flag):
         "edges": state.edges,
         "configFiles": [".gtdrc", "my prompt.md"],
         "checks": "python -m gtd_drivers.checks",
-        "emptyGuide": ODD,
+        "guideDraft": ODD,
         "showCommands": True,
         "read": lambda path: "text",
         "openQuestions": lambda path: [QUESTION] * flag,
@@ -44,7 +44,9 @@ def rendered(chart, state, flag):
     }
     it |= dict.fromkeys(["exists", "written"], lambda path: flag)
     it |= dict.fromkeys(["reviewHasComment", "tested", "hasRun", "hasEvidence"], flag)
-    it |= dict.fromkeys(["startCommit", "retainedBase", "currentCommit", "previousCommit", "lastVisit"], "a" * 40)
+    it |= dict.fromkeys(
+        ["startCommit", "windowBase", "retainedBase", "currentCommit", "previousCommit", "lastVisit"], "a" * 40
+    )
     return render(state.content, it, where=state.name, partials=chart.workflow.partials)
 
 

@@ -60,6 +60,10 @@ def test_a_note_that_no_one_has_acted_on_is_a_comment(repo, say, state):
     assert "New: And the docs." in player.until("build.review.collecting").content
     assert player.until(REVIEW).kind == "message"
     assert [comment.text for comment in repo.engine.gate().review.rounds[0].comments] == ["And the docs."]
+    if (say, state) != (by_todo, REVIEW):
+        # Nobody has looked yet.
+        review = repo.engine.gate().review
+        assert (repo.head, "## The work" in review.guide) == (review.start, True)
 
 
 @pytest.mark.parametrize("heard", [False, True])

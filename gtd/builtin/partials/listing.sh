@@ -6,5 +6,5 @@ sweep <%= it.retainedBase | quote %>
 
 # The landing fills it in.
 write_guide() {
-  write <%= it.vars.reviewFile | quote %> <%= it.emptyGuide | quote %>
+  write <%= it.vars.reviewFile | quote %> <%= it.guideDraft | quote %>
 }
