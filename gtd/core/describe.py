@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Literal
 
-from gtd.core import hazards, landing, memory, notes, packages, steps, tested
+from gtd.core import hazards, memory, notes, packages, steps, tested
 from gtd.core.plan import CheckFile
 from gtd.core.rendering import render
 from gtd.core.rest import Rest
@@ -79,6 +79,8 @@ def beat(rest: Rest, log: str, validator: Callable[[CheckFile], str], *, retry: 
 
 def status(rest: Rest) -> Status:
     """Foretell the landing."""
+    from gtd.core import landing
+
     where, way = position(rest), route(rest)
     patterns = [(edge.pattern, Pattern.parse(edge.pattern)) for edge in rest.edges]
     fitted = tuple(next((text for text, pattern in patterns if pattern.fits(*change)), None) for change in rest.changes)
