@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 import gtd
 from gtd_drivers import events
+from gtd_drivers.checks.trees import list_worktree
 from gtd_drivers.loop.context import Context
 from gtd_drivers.loop.saving import save_pending
 from gtd_drivers.loop.stop import Stop
@@ -28,14 +29,14 @@ class Authorship:
     async def before_attempt(self, tip: str) -> None:
         """Take stock of the tree, and save what is pending in it: an agent may destroy that, asked to or not."""
         # From git, since the engine's changes leave out a todo file that holds a note.
-        changed, ignored = await self._worktree.with_git(Git.status)
-        pending = {path for path in changed if not gtd.is_litter(path)}
+        listing = await self._worktree.with_git(list_worktree)
+        pending = set(listing.changed)
         self._written = self.agents_files()
         self._others = pending - self._written
         # A file that was ignored is no more to be saved than to be committed.
         if paths := pending.difference(self._once_ignored(pending)):
             await self._worktree.with_git(save_pending, tip, sorted(paths))
-        self._journal.note(ignored=sorted({*self._journal.notes.ignored, *ignored}))
+        self._journal.note(ignored=sorted({*self._journal.notes.ignored, *listing.ignored}))
 
     def observe(self, event: events.Event) -> None:
         match event:

@@ -17,6 +17,7 @@ from anyio.abc import ByteReceiveStream, Process, TaskGroup
 import gtd
 from gtd_drivers.system.descendants import Descendants
 from gtd_drivers.system.environment import worktree_marker
+from gtd_drivers.system.tasks import task_group
 
 GRACE_SECONDS = 3.0
 MAX_LINE_BYTES = 64 * 1024 * 1024
@@ -115,12 +116,9 @@ async def run_child(
     """
     await anyio.lowlevel.checkpoint_if_cancelled()
     running = _Running(child, answered)
-    try:
-        # In a task of its own, where shields hold even against asyncio's `Task.cancel`.
-        async with anyio.create_task_group() as tasks:
-            tasks.start_soon(running.supervise, tasks, stdout, stderr)
-    except ExceptionGroup as group:
-        raise group.exceptions[0] from None
+    # In a task of its own, where shields hold even against asyncio's `Task.cancel`.
+    async with task_group() as tasks:
+        tasks.start_soon(running.supervise, tasks, stdout, stderr)
     return running.status
 
 

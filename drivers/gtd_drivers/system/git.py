@@ -47,15 +47,10 @@ class Git(NamedTuple):
         stop, wait = tenacity.stop_after_delay(_INDEX_WAIT_SECONDS), tenacity.wait_fixed(0.1)
         tenacity.Retrying(stop=stop, wait=wait, reraise=True)(lambda: self(*args, stdin=stdin))
 
-    def status(self) -> tuple[list[str], list[str]]:
-        """Return the paths that differ from HEAD, and the ignored ones, of which a folder ends in `/`."""
-        options = "--porcelain", "-z", "-uall", "--ignored=matching", "--no-renames", "--ignore-submodules"
-        entries = self.names("--no-optional-locks", "status", *options)
-        changed = [entry[3:] for entry in entries if not entry.startswith("!!")]
-        return changed, [entry[3:] for entry in entries if entry.startswith("!!")]
-
     def ignored(self) -> list[str]:
-        return self.status()[1]
+        """Return the untracked paths that an ignore rule matches; a folder ends in `/`, and stands for all in it."""
+        options = "--porcelain", "-z", "-unormal", "--ignored=matching", "--no-renames", "--ignore-submodules"
+        return [entry[3:] for entry in self.names("--no-optional-locks", "status", *options) if entry[:2] == "!!"]
 
     def commit(self, ref: str) -> str | None:
         return self.find("rev-parse", "--quiet", "--verify", f"{ref}^{{commit}}")
