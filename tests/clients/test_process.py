@@ -20,6 +20,14 @@ TEST = "from total import total\n\n\ndef test_total():\n    assert total([1, 2])
 MESSAGE = "feat: add total"
 
 
+def texts(value):
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from texts(item)
+
+
 class Colleague:
     """Plays the model: for each prompt it runs every command that the prompt names, and does what it asks."""
 
@@ -54,8 +62,7 @@ class Colleague:
         }
 
     def __call__(self, request):
-        turn = map(json.loads, self.client.repo.read(".git/gtd-turn.jsonl").split("\n")[:-1])
-        self.prompt = [event["text"] for event in turn if event["type"] == "prompt"][-1]
+        self.prompt = [text for text in texts(request) if "gtd records your turn" in text][-1]
         self.states.append(self.client.repo.state)
         task = self.prompt.partition("If you need to run the test command")[0]
         named = re.findall(r"`(git [^`]*|[^`]*pytest|bash \S*tests.sh)`", task)

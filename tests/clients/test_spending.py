@@ -3,12 +3,14 @@
 import json
 from decimal import Decimal
 
+import anyio
 import pytest
 
 import gtd
 from gtd_drivers import agents
 from tests.clients.clients import only
 from tests.clients.model import CACHED, INPUT, OUTPUT, Tool, tokens
+from tests.drivers.agents.processes import until
 
 pytestmark = pytest.mark.full
 
@@ -70,3 +72,18 @@ def test_a_model_that_nothing_prices_is_announced_until_the_config_gives_its_rat
     client.config = {"prices": {"input": "1000", "cached": "0", "output": "2000"}}
     assert not agents.notices(client.agent, client.repo.env)
     assert client.turn().usage.cost == Decimal(INPUT + 2 * OUTPUT) / 1000
+
+
+@only("opencode")
+def test_a_subagent_that_is_cancelled_is_charged_what_it_had_spent(client):
+    client.repo.write({"hang.sh": "touch up; sleep 300"})
+    client.model.will(*DELEGATION["opencode"], client.shell("ls"), client.shell("bash hang.sh"))
+
+    async def interrupt():
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(client.agent.run, client.task(test_command="bash hang.sh"))
+            await until((client.repo.path / "up").exists)
+            tasks.cancel_scope.cancel()
+
+    anyio.run(interrupt)
+    assert client.shown(agents.Spent)[-1].usage.tokens >= tokens(1)

@@ -10,7 +10,7 @@ from contextlib import suppress
 from typing import Any
 
 import anyio
-from acp import AGENT_METHODS, CLIENT_METHODS, PROTOCOL_VERSION, RequestError, schema
+from acp import PROTOCOL_VERSION, RequestError, schema
 from pydantic import BaseModel, ValidationError
 
 import gtd
@@ -81,7 +81,7 @@ class _AcpReader(OutputReader):
         match event:
             case {"method": method, "id": number, **rest}:
                 yield from self._serve(method, number, rest.get("params"))
-            case {"method": method, "params": params} if method == CLIENT_METHODS["session_update"]:
+            case {"method": "session/update", "params": params}:
                 # A kind of update that the SDK does not know is of no use to us either.
                 with suppress(ValidationError):
                     yield from self._update(schema.SessionNotification.model_validate(params))
@@ -106,11 +106,7 @@ class _AcpReader(OutputReader):
         return self.failure if self.answered else super().close(status, output, errors)
 
     def _talk(self) -> _Dialogue:
-        us = schema.Implementation(name="gtd", version=gtd.__version__)
-        hello = yield (
-            AGENT_METHODS["initialize"],
-            schema.InitializeRequest(protocol_version=PROTOCOL_VERSION, client_info=us),
-        )
+        hello = yield "initialize", schema.InitializeRequest(protocol_version=PROTOCOL_VERSION)
         abilities = schema.InitializeResponse.model_validate(hello).agent_capabilities
         yield from self._open(can_load=bool(abilities and abilities.load_session))
         task = self.request.task
@@ -120,10 +116,7 @@ class _AcpReader(OutputReader):
             self._prompted, self._calls.just_refused = True, False
             # A prompt that starts with a slash would be run as one of the agent's own commands.
             block = schema.TextContentBlock(type="text", text=f"\n{text}" if text.startswith("/") else text)
-            reply = yield (
-                AGENT_METHODS["session_prompt"],
-                schema.PromptRequest(session_id=str(self.session), prompt=[block]),
-            )
+            reply = yield "session/prompt", schema.PromptRequest(session_id=str(self.session), prompt=[block])
             self._count_tokens(reply)
             reason = schema.PromptResponse.model_validate(reply).stop_reason
             # opencode ends its turn at a refusal, however much is left to do.
@@ -138,12 +131,9 @@ class _AcpReader(OutputReader):
         if self.session and can_load:
             with suppress(RequestError):
                 load = schema.LoadSessionRequest(session_id=self.session, cwd=str(task.worktree), mcp_servers=[])
-                opened = yield AGENT_METHODS["session_load"], load
+                opened = yield "session/load", load
         if opened is None:
-            opened = yield (
-                AGENT_METHODS["session_new"],
-                schema.NewSessionRequest(cwd=str(task.worktree), mcp_servers=[]),
-            )
+            opened = yield "session/new", schema.NewSessionRequest(cwd=str(task.worktree), mcp_servers=[])
             self.session, self.total = schema.NewSessionResponse.model_validate(opened).session_id, None
             cold = task._replace(prompt=task.cold_prompt or task.prompt)
             self.request = self.request._replace(task=cold, resume=False, before=Conversation("", gtd.Usage()))
@@ -155,8 +145,7 @@ class _AcpReader(OutputReader):
         if not self._model:
             self._model = str(option.current_value) if option else None
         elif option:
-            setting = {"sessionId": self.session, "configId": option.id, "value": self._model}
-            yield AGENT_METHODS["session_set_config_option"], setting
+            yield "session/set_config_option", {"sessionId": self.session, "configId": option.id, "value": self._model}
         else:
             # The protocol has dropped this method, but Gemini has no other.
             yield "session/set_model", {"sessionId": self.session, "modelId": self._model}
@@ -181,7 +170,7 @@ class _AcpReader(OutputReader):
         self._outbox.close()
 
     def _serve(self, method: object, number: object, params: object) -> Iterator[Activity]:
-        if method != CLIENT_METHODS["session_request_permission"]:
+        if method != "session/request_permission":
             self._send(id=number, error=RequestError.method_not_found(str(method)).to_error_obj())
             return
         try:
@@ -194,10 +183,9 @@ class _AcpReader(OutputReader):
         yield from shown
 
     def _update(self, notification: schema.SessionNotification) -> Iterator[Activity]:
+        ours = notification.session_id == self.session
         match update := notification.update:
-            case schema.UsageUpdate(cost=schema.Cost(currency="USD") as cost) if (
-                notification.session_id == self.session
-            ):
+            case schema.UsageUpdate(cost=schema.Cost(currency="USD") as cost) if ours:
                 self.total = gtd.Usage(dollars(cost.amount), model=self._model)
                 if not self._prompted and self.request.before.total is None:
                     self.request = self.request._replace(before=Conversation("", self.total))
@@ -220,9 +208,9 @@ class _AcpReader(OutputReader):
                 names = ("inputTokens", "outputTokens", "cachedReadTokens", "cachedWriteTokens")
                 tokens = TokenUse(*(count(usage, name) for name in names))
                 estimates = [prices.estimate(tokens, model) for model in models]
-                self._estimate = gtd.add_usage(
-                    self._estimate, max(estimates, key=lambda each: (each.cost or 0, bool(each.model)))
-                )
+                # The tokens are not told apart by model, so all count as the dearest one's.
+                dearest = max(estimates, key=lambda each: (each.cost or 0, bool(each.model)))
+                self._estimate = gtd.add_usage(self._estimate, dearest)
 
     def _send(self, **message: object) -> None:
         with suppress(anyio.ClosedResourceError):

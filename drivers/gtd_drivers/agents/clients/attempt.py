@@ -80,8 +80,8 @@ class Attempt:
         # As the events come, so that a cancelled call leaves its session behind.
         self._remember(failed=False)
         # Only at a tool, which shows that more is to come: a turn that is done is worth having, whatever it cost.
-        budget = self._task.budget
-        if budget and (self.spent.usage.cost or 0) >= budget and any(isinstance(a, ToolStarted) for a in activities):
+        budget, at_tool = self._task.budget, any(isinstance(activity, ToolStarted) for activity in activities)
+        if at_tool and budget and (self.spent.usage.cost or 0) >= budget:
             self._budget.cancel()
 
     def _show(self, activities: Iterable[Activity]) -> None:
