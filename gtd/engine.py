@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gtd.core import describe, ending, entry, landing, steps, tested, turns
+from gtd.core import describe, steps, tested, turns
 from gtd.core.chart import draw
 from gtd.core.plan import CheckFile, Plan
 from gtd.core.rest import Rest, Surroundings
@@ -31,7 +31,6 @@ from gtd.core.values import Note, Usage
 from gtd.errors import Refusal, RepositoryError, UsageError
 from gtd.git.repository import Repository, find_directories
 from gtd.loaded import Loaded
-from gtd.shell.script import script, scripts
 from gtd.workflow import variables
 from gtd.workflow.model import HUMAN, Config
 
@@ -148,6 +147,8 @@ class Engine:
         `heard` are the notes that the agent's prompt held, and `authored` the paths that it alone wrote, which hold no
         note. `variables` are fixed for the process that this landing starts.
         """
+        from gtd.core import entry, landing
+
         report = landing.Report(checked(usage or Usage()), heard, variables or {})
         entry.check_vars(self.config().workflow, report.variables)
         with self._rest(variables or None, authored) as rest:
@@ -161,6 +162,8 @@ class Engine:
 
     def enter(self, state: str, variables: Mapping[str, str] | None = None) -> Entry:
         """Start a process at `state`, with vars that hold until it ends."""
+        from gtd.core import entry
+
         variables = variables or {}
         target = entry.check_arguments(self.config().workflow, state, variables)
         with self._rest(variables) as rest:
@@ -169,12 +172,16 @@ class Engine:
 
     def resume(self) -> Entry:
         """Go on with a process that ordinary commits interrupted."""
+        from gtd.core import entry
+
         with self._rest(follow_branch=True) as rest:
             state = rest.process.state
             return Entry(state, turns.subject(HUMAN, state, state), _scripts(rest, entry.plan_resume(rest)))
 
     def abandon(self) -> Abandonment:
         """End the process under way, keeping its work."""
+        from gtd.core import ending
+
         with self._rest() as rest:
             process = rest.process
             source = process.state if rest.under_way else None
@@ -183,6 +190,8 @@ class Engine:
 
     def restore(self) -> Restoration:
         """Undo the last squash or abandon."""
+        from gtd.core import ending
+
         with self._rest() as rest:
             process = ending.retained(rest)
             return Restoration(
@@ -204,8 +213,8 @@ class Engine:
         from gtd.git.local import find_transcript
 
         with self._rest() as rest:
-            tips, steps = plan_forget(rest, commit, lambda turn: find_transcript(self.common_dir, turn))
-            return Forgetting(tips, _scripts(rest, steps))
+            tips, plan = plan_forget(rest, commit, lambda turn: find_transcript(self.common_dir, turn))
+            return Forgetting(tips, _scripts(rest, plan))
 
     @contextmanager
     def _rest(
@@ -246,8 +255,12 @@ def chart(directory: Path, env: Mapping[str, str], engine: Engine | None = None)
 
 
 def _scripts(rest: Rest, plan: Plan) -> Scripts:
+    from gtd.shell.script import scripts
+
     return scripts(plan, len(rest.head.tip))
 
 
 def _validator(rest: Rest, check: CheckFile) -> str:
+    from gtd.shell.script import script
+
     return script([check], len(rest.head.tip))

@@ -9,7 +9,11 @@ from gtd.text import printable, quote
 
 
 def describe(gate: Gate) -> str:
-    parts = [gate.message, *map(_question, gate.questions), *(_review(gate.review) if gate.review else ())]
+    parts = [
+        gate.message,
+        *map(_question, gate.questions),
+        *(_review(gate.review, gate.message) if gate.review else ()),
+    ]
     commands = "".join(f"\n  {purpose + ':':<18} {command}" for purpose, command in _commands(gate))
     lines = "\n\n".join([*parts, f"To answer:{commands}"]).expandtabs().split("\n")
     return "\n".join(map(printable, lines))
@@ -21,9 +25,10 @@ def _question(question: Question) -> str:
     return "\n".join(filter(None, [f"Question: {question.title}", _indented(question.body), *options, answer]))
 
 
-def _review(review: Review) -> Iterator[str]:
-    if evidence := review.evidence:
-        yield "\n".join([evidence.summary, *(f"  ! {finding.text}" for finding in evidence.findings)])
+def _review(review: Review, message: str) -> Iterator[str]:
+    # The workflow's message may have given the evidence already.
+    if (evidence := review.evidence) and evidence.summary not in message:
+        yield "\n  - ".join([evidence.summary, *(finding.text for finding in evidence.findings)])
     for last in review.rounds[-1:]:
         yield f"You asked for:{rows(list(map(_comment, last.comments)))}"
         if last.replies:

@@ -36,6 +36,8 @@ def read_head(
             "Make one first, such as with `git commit --allow-empty -m 'Initial commit'`.",
         )
     branch = store.symbolic_ref("HEAD")
+    while branch and (aliased := store.symbolic_ref(branch)):
+        branch = aliased
     tip, base = store.ref(REVIEW_HEAD), store.ref(REVIEW_BASE)
     stale = WINDOW_REFS if tip or base or store.ref(REVIEW_BRANCH) else ()
     stale_refs = (*stale, CHECKOUT) if store.ref(CHECKOUT) else stale

@@ -29,17 +29,20 @@ class Pending:
         self._names = cache(store.entries)
         # With a sparse index, even a status may write trees.
         self.sparse = (directories.git_dir / "info/sparse-checkout").exists()
-        self._status = None if self.sparse else stack.enter_context(git.start(*worktree.STATUS))
+        # In the window, where HEAD is detached, the status is taken on another index.
+        self._status = (
+            None if self.sparse or not store.symbolic_ref("HEAD") else stack.enter_context(git.start(*worktree.STATUS))
+        )
 
     def read(self, head: Head) -> Worktree:
         """Return how the working tree differs from the tip."""
         if head.in_window:
             return self._in_window(head)
-        if self._status:
-            listing = self._status.output()
-        else:
+        if self.sparse:
             with self._scratch() as scratch:
                 listing = scratch.status()
+        else:
+            listing = self._status.output() if self._status else self._git.run(*worktree.STATUS)
         return self._settled(worktree.parse_status(listing), listing, head.tip)
 
     def against(self, commit: str) -> Worktree:
@@ -52,8 +55,6 @@ class Pending:
             return scratch.is_unwatched(path)
 
     def _in_window(self, head: Head) -> Worktree:
-        if self._status:
-            self._status.process.kill()
         with self._scratch() as scratch:
             added = scratch.staged(head.tip, "A")
             codes, listing = scratch.status_against(head.tip)

@@ -67,7 +67,7 @@ class Repository:
     def reading(self, *, follow_branch: bool = False) -> Iterator[Reading]:
         """Start git on the slow questions; no process outlives the block."""
         with ExitStack() as stack:
-            store = self._libgit2 or GitStore(self._git, stack)
+            store = self._libgit2 or GitStore(self.directories, self._git, stack)
             yield Reading(self.directories, self._git, store, stack, follow_branch=follow_branch)
 
     @cached_property

@@ -11,6 +11,8 @@ from gtd.core.snapshot import TreeEntry
 from gtd.core.values import Commit
 from gtd.errors import RepositoryError
 from gtd.git.command import GitProcess, ReadOnlyGit
+from gtd.git.directories import Directories
+from gtd.text import read_file
 
 _FILE_MODES = ("100", "120")
 
@@ -35,7 +37,8 @@ class Store(Protocol):
 class GitStore:
     """Reads any repository that git can; its processes end with `stack`."""
 
-    def __init__(self, git: ReadOnlyGit, stack: ExitStack) -> None:
+    def __init__(self, directories: Directories, git: ReadOnlyGit, stack: ExitStack) -> None:
+        self._directories = directories
         self._git = git
         self._stack = stack
         self._trees: dict[str, dict[str, TreeEntry]] = {}
@@ -45,6 +48,12 @@ class GitStore:
         return found and found[0]
 
     def symbolic_ref(self, name: str) -> str | None:
+        _, git_dir, common_dir = self._directories
+        file = (common_dir if name.startswith("refs/heads/") else git_dir) / name
+        if not (file.is_symlink() or (common_dir / "reftable").exists()):
+            # A symbolic ref is never packed, so its file spares a process.
+            content = os.fsdecode(read_file(file) or b"")
+            return content.removeprefix("ref:").strip(" \n") if content.startswith("ref:") else None
         # 128 is how git says that there is no such ref at all; that the repository is readable is known by then.
         return os.fsdecode(self._git.run("symbolic-ref", "-q", name, accept=(0, 1, 128))).strip("\n") or None
 

@@ -4,9 +4,10 @@ from contextlib import ExitStack
 
 import pytest
 
-from gtd import RepositoryError
+from gtd import Engine, RepositoryError
 from gtd.git.command import ReadOnlyGit
 from gtd.git.libgit2 import Libgit2Store
+from gtd.git.repository import find_directories
 from gtd.git.store import GitStore
 
 NAMES = ["a space", "line\nbreak", "ends\r", "not-utf8-\udcff", "é", "-dash", "x missing"]
@@ -16,7 +17,7 @@ NAMES = ["a space", "line\nbreak", "ends\r", "not-utf8-\udcff", "é", "-dash", "
 def store(request, repo):
     with ExitStack() as stack:
         yield (
-            GitStore(ReadOnlyGit(repo.path, repo.env), stack)
+            GitStore(find_directories(repo.path, repo.env), ReadOnlyGit(repo.path, repo.env), stack)
             if request.param == "git"
             else Libgit2Store.open(repo.path / ".git")
         )
@@ -72,3 +73,12 @@ def test_a_missing_blob_is_an_error_and_no_absent_file(repo, store):
     repo.write({f".git/objects/{blob[:2]}/{blob[2:]}": None})
     with pytest.raises(RepositoryError):
         store.blob(repo.head, "a.txt")
+
+
+@pytest.mark.parametrize("one_shot", [False, True])
+def test_a_landing_moves_the_branch_that_an_alias_stands_for(repo, one_shot):
+    repo.git("symbolic-ref", "refs/heads/alias", "refs/heads/trunk")
+    repo.git("symbolic-ref", "HEAD", "refs/heads/alias")
+    repo.write({"b.txt": "b\n"})
+    repo.apply(Engine(repo.path, repo.env, one_shot=one_shot).land())
+    assert (len(repo.subjects("trunk")), repo.git("symbolic-ref", "refs/heads/alias")) == (2, "refs/heads/trunk")
