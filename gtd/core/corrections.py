@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from gtd.core import rounds, tested
 from gtd.core.plan import WriteFile
 from gtd.core.rest import Rest
+from gtd.errors import RepositoryError
 from gtd.workflow.model import State
 
 _CHANGES = {"A": "added", "M": "changed", "D": "deleted"}
@@ -12,11 +13,11 @@ _CHANGES = {"A": "added", "M": "changed", "D": "deleted"}
 
 def corrections(rest: Rest, target: State) -> Iterator[WriteFile]:
     """Yield the files whose text is to be another when the process arrives at `target`."""
-    texts = dict(_without_agents_answers(rest)) if rest.state.kind == "prompt" else {}
+    if rest.state.kind == "prompt":
+        yield from _without_agents_answers(rest)
     file = rest.chart.files.get(target.name)
-    if target.is_review and rest.state.kind != "message" and file and (guide := rest.read(file)) is not None:
-        texts[file] = guide_for(rest, target, guide)
-    return (WriteFile(path, text, rest.reader.file(path)) for path, text in texts.items() if text != rest.read(path))
+    if target.is_review and rest.state.kind != "message" and file and _is_text(rest, file):
+        yield from _write(rest, file, guide_for(rest, target, rest.read(file) or ""))
 
 
 def guide_for(rest: Rest, gate: State, text: str) -> str:
@@ -41,15 +42,26 @@ def guide_for(rest: Rest, gate: State, text: str) -> str:
     return guide.completed(text, findings, comments, replies, [nothing])
 
 
-def _without_agents_answers(rest: Rest) -> Iterator[tuple[str, str]]:
+def _without_agents_answers(rest: Rest) -> Iterator[WriteFile]:
     asking = {path for state, path in rest.chart.files.items() if rest.workflow.states[state].asks_questions}
-    for path in filter(rest.writes, sorted(asking)):
-        from gtd.steering.qa import untick
+    for path in sorted(asking):
+        if rest.writes(path) and _is_text(rest, path):
+            from gtd.steering.qa import untick
 
-        yield (
-            path,
-            untick(rest.read(path) or "", *(rest.read_committed(rest.head.tip, other) or "" for other in asking)),
-        )
+            earlier = (rest.read_committed(rest.head.tip, other) or "" for other in asking)
+            yield from _write(rest, path, untick(rest.read(path) or "", *earlier))
+
+
+def _is_text(rest: Rest, path: str) -> bool:
+    try:
+        return rest.read(path) is not None
+    except RepositoryError:
+        return False  # Its check says why, in a way that gets an agent to mend it.
+
+
+def _write(rest: Rest, path: str, text: str) -> Iterator[WriteFile]:
+    if text != rest.read(path):
+        yield WriteFile(path, text, rest.reader.file(path))
 
 
 def _unread(rest: Rest) -> list[tuple[str, str]]:

@@ -8,7 +8,7 @@ from gtd.core.rendering import holds
 from gtd.core.rest import Rest
 from gtd.core.rounds import has_words, last_round, pending_round
 from gtd.core.wording import restore_command, rows
-from gtd.errors import Refusal
+from gtd.errors import Refusal, RepositoryError
 from gtd.workflow.model import Flag
 from gtd.workflow.patterns import Pattern, lies_in
 
@@ -54,11 +54,13 @@ def _other_files_valid(rest: Rest) -> None:
         path: mode for state, path in rest.chart.files.items() if path in declared and (mode := states[state].mode)
     }
     for path, mode in modes.items():
-        if (
-            rest.writes(path)
-            and rest.workflow.modes[mode].builtin
-            and (found := _findings(path, mode, rest.read(path)))
-        ):
+        if not (rest.writes(path) and rest.workflow.modes[mode].builtin):
+            continue
+        try:
+            found = _findings(path, mode, rest.read(path))
+        except RepositoryError as error:
+            found = [error.message]
+        if found:
             raise Refusal("invalid-file", f"{path} does not pass its check:{rows(found)}", "Mend these findings.")
 
 
@@ -161,7 +163,7 @@ def _code_untouched(rest: Rest) -> None:
     if paths := [path for path in rest.code(rest.changes, rest.file) if path not in named]:
         raise Refusal(
             "code-changed",
-            f'"{rest.state.name}" must not change code, but these changed:{rows(paths)}',
+            f"this step must not change code, but these changed:{rows(paths)}",
             "Undo those changes, or set them aside until the process has moved on.",
             paths,
         )

@@ -115,7 +115,7 @@ def _unmatched(rest: Rest) -> Refusal:
         hint = "If the script left these behind, as test runners do, add them to .gitignore. Otherwise move them away."
     return Refusal(
         "unmatched-changes",
-        f'"{rest.state.name}" does not expect these changes:{rows(rest.changes)}\nIt expects:{expected}',
+        f"this step does not expect these changes:{rows(rest.changes)}\nIt expects:{expected}",
         hint,
         [path for _, path in rest.changes],
     )

@@ -41,6 +41,8 @@ def test_a_plan_from_triage_may_ask_and_is_checked(repo):
     with pytest.raises(gtd.Refusal, match="empty heading") as refusal:
         repo.engine.land()
     assert refusal.value.mendable
+    repo.write({PLAN: QUESTION.encode("utf-16")})
+    assert "not UTF-8" in repo.engine.status().refusal.message
     repo.land({PLAN: QUESTION})
     player.until("architecture.gate.answer")
     assert player.until("architecture.author").kind == "prompt"
