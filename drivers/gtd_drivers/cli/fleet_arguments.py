@@ -1,7 +1,6 @@
 """The arguments that several commands of `gtd-fleet` share."""
 
 import inspect
-import math
 import os
 from collections.abc import Callable, Collection
 from contextlib import suppress
@@ -23,18 +22,6 @@ from gtd_drivers.loop.settings import Limits
 Command = Callable[..., int]
 
 
-def within(least: float, most: float = math.inf) -> Callable[[float | None], float | None]:
-    """Return a check of an option's range; typer's own lets NaN pass, and puts a formula in the help."""
-
-    def check(value: float | None) -> float | None:
-        if value is not None and not (least <= value <= most and value != math.inf):
-            end = "up" if most == math.inf else f"to {most}"
-            raise typer.BadParameter(f"{value} is not a number from {least} {end}")
-        return value
-
-    return check
-
-
 def _job_names() -> list[str]:
     with suppress(gtd.GtdError):
         return list(read_jobs(Checkout.find(Path(), os.environ).git))
@@ -51,7 +38,9 @@ Names = Annotated[list[str], argument("NAME", autocompletion=_job_names)]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 MaxTotalCost = Annotated[
     float | None,
-    typer.Option("--max-total-cost", metavar="DOLLARS", callback=within(0), help="Limit for all jobs together."),
+    typer.Option(
+        "--max-total-cost", metavar="DOLLARS", callback=options.within(0), help="Limit for all jobs together."
+    ),
 ]
 
 

@@ -60,6 +60,11 @@ def log(name: Name, commit: Commit = None, as_json: AsJson = False) -> int:
     return complete(show)
 
 
+def undo(name: Name, commit: Commit = None) -> int:
+    """Take back a job's last agent turn, or all from a given one on."""
+    return _for_each([name], partial(Job.undo, commit=commit))
+
+
 def pause(names: Names, temporal: Temporal) -> int:
     """Hold jobs after their beat; a run waits for them."""
     return _for_each(names, Job.pause, temporal=temporal)

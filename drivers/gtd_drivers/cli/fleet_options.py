@@ -22,6 +22,7 @@ _COMMANDS: dict[Command, list[str]] = {
     fleet_gates.note: ['export "Keep the old flag working"'],
     fleet_gates.approve: ["export", "export 4f2a91c    # only if that is still the work under review"],
     fleet_jobs.log: ["export", "export 4f2a91c    # that turn's prompt, words and changes"],
+    fleet_jobs.undo: ["export", "export 4f2a91c    # every turn from that one on"],
     fleet_jobs.pause: ["export login"],
     fleet_jobs.stop: ["export", "--now export    # its agent hangs"],
     fleet_jobs.resume: ["export", "--accept export    # go on from its gate with nothing changed"],

@@ -11,26 +11,26 @@ import typer
 
 import gtd
 from gtd_drivers.cli import options
-from gtd_drivers.cli.fleet_arguments import Beginning, Driving, MaxTotalCost, argument, within
+from gtd_drivers.cli.fleet_arguments import Beginning, Driving, MaxTotalCost, argument
 from gtd_drivers.cli.fleet_jobs import complete, tell
 from gtd_drivers.cli.views import fleet_status
 from gtd_drivers.cli.views.fleet import fleet_view
 from gtd_drivers.events import Outcome
-from gtd_drivers.fleet.context import FleetContext
+from gtd_drivers.fleet.context import FleetContext, open_checkout
 from gtd_drivers.fleet.fleet import DEFAULT_SLOTS, Fleet
 from gtd_drivers.fleet.temporal import Temporal, require_extra
-from gtd_drivers.jobs.checkout import Checkout
-from gtd_drivers.jobs.hooks import with_own_hooks
 from gtd_drivers.jobs.sketches import read_sketches
 
 Slots = Annotated[
     int | None,
-    typer.Option("--jobs", "-j", metavar="N", callback=within(1), help=f"Jobs at a time. Default: {DEFAULT_SLOTS}."),
+    typer.Option(
+        "--jobs", "-j", metavar="N", callback=options.within(1), help=f"Jobs at a time. Default: {DEFAULT_SLOTS}."
+    ),
 ]
 Takeover = Annotated[
     int,
     typer.Option(
-        "--takeover-after", metavar="SECONDS", callback=within(2, 86400), help="When a silent worker is lost."
+        "--takeover-after", metavar="SECONDS", callback=options.within(2, 86400), help="When a silent worker is lost."
     ),
 ]
 
@@ -50,7 +50,7 @@ def run(
     temporal: Temporal,
     takeover: Takeover = 30,
 ) -> int:
-    """Make a job of each sketch file, and drive all jobs until they rest.
+    """Make a job of each sketch file, and drive all jobs.
 
     Exits 0 when all are done or at a gate, 1 if any has failed, stalled or reached a limit, and 128 + n after a signal.
     """
@@ -104,7 +104,7 @@ def worker(*, temporal: Temporal, slots: Slots = None, driving: Driving) -> int:
     from gtd_drivers.fleet.temporal.worker import serve
 
     async def work() -> int:
-        checkout = with_own_hooks(Checkout.find(Path(), os.environ))
+        checkout = open_checkout(Path(), os.environ)
         with fleet_view(checkout.env, driving.json_types) as view:
             context = FleetContext(checkout, driving.job_options, view.on_event, view.on_status)
             await serve(context, temporal, slots or DEFAULT_SLOTS)

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import anyio
 
 import gtd
-from gtd_drivers.agents import Activity, Agent, Result, Spent, Task
-from gtd_drivers.agents.usage import add
+from gtd_drivers.agents import Activity, Agent, Result, Spent, Task, name_of
 from gtd_drivers.loop.stop import Stop
+from gtd_drivers.record import terms
 
 _SMALLEST_SHARE = Decimal("0.01")
 
@@ -66,7 +66,7 @@ class SharedBudget:
         spent = Decimal(str(await self._spent() or 0)) + used
         if spent >= self._limit:
             lead = f"The fleet has reached its limit of cost: ${spent:.2f} spent, ${self._limit:.2f} allowed."
-            raise Stop("limit", lead, "To go on, run with a higher --max-total-cost.")
+            raise Stop("limit", lead, f"To go on, run with a higher {terms.MAX_TOTAL_COST}.")
         free, wanted = self._limit - spent - sum(shares), max(self._dearest, _SMALLEST_SHARE)
         # Not every agent keeps to a budget, so near the limit they take turns.
         if shares and free < wanted:
@@ -80,19 +80,25 @@ class BudgetedAgent(NamedTuple):
     agent: Agent
     shared: SharedBudget
 
+    @property
+    def name(self) -> str:
+        return name_of(self.agent)
+
     async def run(self, task: Task) -> Result:
         used = gtd.Usage()
 
         def report(activity: Activity) -> None:
-            task.report(Spent(add(used, activity.usage)) if isinstance(activity, Spent) else activity)
+            if isinstance(activity, Spent):
+                activity = activity._replace(usage=gtd.add_usage(used, activity.usage))
+            task.report(activity)
 
         with self.shared.reservation() as turn:
             while True:
                 share = await self.shared.draw(turn)
                 budget = share if task.budget is None else min(share, task.budget - turn.used)
                 result = await self.agent.run(task._replace(budget=budget, report=report))
-                used = add(used, result.usage)
-                task.report(Spent(used))
+                used = gtd.add_usage(used, result.usage)
+                task.report(Spent(used, result.estimated))
                 self.shared.settle(turn, used.cost or Decimal())
                 allowed = task.budget is None or turn.used < task.budget
                 if not (result.failure and result.failure.kind == "budget" and result.usage.cost and allowed):

@@ -1,6 +1,6 @@
 """What all the jobs of a fleet share: the checkout, the options and the listeners."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,6 +8,7 @@ from gtd_drivers import agents, events
 from gtd_drivers.events import Outcome
 from gtd_drivers.jobs import shared_config
 from gtd_drivers.jobs.checkout import Checkout
+from gtd_drivers.jobs.hooks import with_own_hooks
 from gtd_drivers.jobs.status import JobRecord
 from gtd_drivers.loop.answers import Answers
 from gtd_drivers.loop.opening import AgentChoice
@@ -64,6 +65,13 @@ class FleetContext(NamedTuple):
 
     def notice(self, job: str, text: str) -> None:
         self.emit(job, events.Notice(text))
+
+
+def open_checkout(path: Path, env: Mapping[str, str]) -> Checkout:
+    """Return the checkout around `path`, ready for jobs to be driven and merged."""
+    checkout = Checkout.find(path, env)
+    checkout.engine()  # It refuses a git that is too old, before anything is written.
+    return with_own_hooks(checkout)
 
 
 def closing_events(outcome: Outcome) -> list[events.Event]:

@@ -14,13 +14,12 @@ import gtd
 from gtd_drivers import agents, events
 from gtd_drivers.events import Outcome
 from gtd_drivers.fleet import temporal as temporal_extra
-from gtd_drivers.fleet.context import FleetContext, JobOptions
+from gtd_drivers.fleet.context import FleetContext, JobOptions, open_checkout
 from gtd_drivers.fleet.host import JobHost
 from gtd_drivers.fleet.job import Job
 from gtd_drivers.fleet.local import LocalHost
 from gtd_drivers.fleet.scheduler import Schedule, Scheduler
-from gtd_drivers.jobs.checkout import SERVER_KEY, Checkout
-from gtd_drivers.jobs.hooks import with_own_hooks
+from gtd_drivers.jobs.checkout import SERVER_KEY
 from gtd_drivers.jobs.refs import JobRefs, named
 from gtd_drivers.jobs.sketches import make_briefs
 from gtd_drivers.jobs.status import JobRecord, status_paths
@@ -67,7 +66,7 @@ class Fleet(anyio.AsyncContextManagerMixin):
             raise gtd.UsageError(f"jobs must be 1 or more, not {jobs}")
         if max_total_cost is not None and not (math.isfinite(max_total_cost) and max_total_cost >= 0):
             raise gtd.UsageError(f"max_total_cost must be a number of dollars, not {max_total_cost}")
-        self._checkout = with_own_hooks(Checkout.find(Path(path).absolute(), os.environ if env is None else env))
+        self._checkout = open_checkout(Path(path).absolute(), os.environ if env is None else env)
         self._schedule = Schedule(jobs, None if max_total_cost is None else Decimal(str(max_total_cost)), once, on_gate)
         self._options = JobOptions(agent, model, permissions, limits or Limits(), answers or Answers())
         self._temporal = temporal or temporal_extra.Temporal()
@@ -156,7 +155,7 @@ class Fleet(anyio.AsyncContextManagerMixin):
             self._context = FleetContext(self._checkout, self._options, self._delivery, self._on_status)
             self._hosts = [LocalHost(self._context, Scheduler(self._context, self._schedule, tasks))]
             if self._temporal.address or self._temporal.remote or SERVER_KEY in self._checkout.settings:
-                self._hosts.append(temporal_extra.host(self._context, self._schedule, self._temporal))
+                self._hosts.append(temporal_extra.make_host(self._context, self._schedule, self._temporal))
             yield self
             await self.wait()
             tasks.cancel_scope.cancel()

@@ -17,8 +17,8 @@ from gtd_drivers.jobs.locked import locked_job
 from gtd_drivers.jobs.locks import is_run_under_way
 from gtd_drivers.jobs.merge import merge, require_done
 from gtd_drivers.jobs.rebase import rebase
-from gtd_drivers.jobs.refs import JobRefs, no_such_job
-from gtd_drivers.jobs.status import JobRecord
+from gtd_drivers.jobs.refs import JobRefs, no_such_job, read_job
+from gtd_drivers.jobs.status import JobRecord, StatusReader
 from gtd_drivers.loop import gates
 from gtd_drivers.loop.person import require_person
 
@@ -109,6 +109,21 @@ class Job:
         """Return its turns."""
         _, refs = await self._find()
         return await anyio.to_thread.run_sync(lambda: self._checkout.engine().log(refs.tip))
+
+    async def turn(self, commit: str) -> gtd.TurnDetails:
+        """Return one of its turns, with the diffstat and what the agent was told, said and did."""
+        await self._find()
+        return await anyio.to_thread.run_sync(lambda: self._checkout.engine().turn(commit))
+
+    async def undo(self, commit: str | None = None) -> str:
+        """Take back its last agent turn, or the turn `commit` and all after it; a run first finishes its beat."""
+        path = await self.existing_worktree()
+        async with locked_job(self._checkout, self.name, self._say) as locked:
+            undoing = await anyio.to_thread.run_sync(lambda: self._checkout.engine(path).undo(commit))
+            said = await locked.run_script(undoing.scripts)
+            record = StatusReader(self._checkout).at_rest(read_job(self._checkout.git, self.name))
+            JobFiles(self._checkout, self.name).write("status", **record._asdict())
+        return said
 
     async def rebase(self, onto: str | None = None) -> str:
         """Move it onto the tip of `onto`, by default the branch that it started from."""

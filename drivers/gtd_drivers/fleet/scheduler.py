@@ -64,7 +64,8 @@ class Scheduler:
     async def start(self, jobs: Iterable[JobRefs], *, accept: bool) -> None:
         """Queue those of the jobs that can move, and from now on any job that is resumed."""
         self._settings = await anyio.to_thread.run_sync(self._context.prepare)
-        movable = [job.name for job in jobs if job.name not in self._active and await self._announce(job)]
+        statuses = StatusReader(self._checkout)
+        movable = [job.name for job in jobs if job.name not in self._active and self._announce(job, statuses)]
         for place, name in enumerate(movable):
             self._queue(name, accept, STAGGER_SECONDS * min(place, self._schedule.slots - 1))
         if not self._watching:
@@ -89,11 +90,11 @@ class Scheduler:
         if task := self._active.get(name):
             task.scope.cancel()
 
-    async def _announce(self, job: JobRefs) -> bool:
+    def _announce(self, job: JobRefs, statuses: StatusReader) -> bool:
         """Bring a job's status file up to date, and return whether the job may be able to move."""
         files = JobFiles(self._checkout, job.name)
         with try_job(self._checkout, job.name) as free:
-            record = await anyio.to_thread.run_sync(self._statuses.record, job, limiter=self._reading)
+            record = statuses.record(job)
             if free and record != recorded(files):
                 files.write("status", **record._asdict())
         movable = not record.is_over and not files.hold
@@ -186,21 +187,24 @@ class Scheduler:
         return outcome.reason == "paused"
 
     async def _ask(self, name: str, gate: Gate, on_gate: GateHandler) -> bool:
-        """Return whether the gate was answered, by `on_gate` or meanwhile by a command."""
-        files, asking, answered = JobFiles(self._checkout, name), anyio.CancelScope(), False
+        """Return whether the job has moved or was answered, by `on_gate` or meanwhile by a command."""
+        files, answered = JobFiles(self._checkout, name), False
         engine = await anyio.to_thread.run_sync(self._checkout.engine, gate.worktree)
 
+        def is_overtaken() -> bool:
+            moved = (files.read("status") or {}).get("tip", "") not in (None, gate.tip)
+            return moved or files.hold == "stopped" or files.read("resume") is not None
+
         async def watch() -> None:
-            while files.read("resume") is None and files.hold != "stopped" and files.read("status"):  # noqa: ASYNC110
+            while not is_overtaken():  # noqa: ASYNC110
                 await anyio.sleep(_SIGNAL_SECONDS)
-            asking.cancel()
+            tasks.cancel_scope.cancel()
 
         async with task_group() as tasks:
             tasks.start_soon(watch)
-            with asking:
-                answered = await Attendant(engine, self._checkout.env, name).offer(gate, on_gate)
+            answered = await Attendant(engine, self._checkout.env, name).offer(gate, on_gate)
             tasks.cancel_scope.cancel()
-        return answered or files.read("resume") is not None
+        return answered or is_overtaken()
 
     async def _spent(self) -> float | None:
         # From the files, so that what another run has spent counts too.

@@ -25,6 +25,7 @@ from gtd_drivers.system.files import write_atomically
 from gtd_drivers.system.git import Git
 
 _SHOWN_BYTES = 4096
+_SIGNALLED = 128
 
 
 @contextmanager
@@ -92,7 +93,13 @@ class JobCommands(NamedTuple):
         with closing(RunLog(JobFiles(self.checkout, self.name).directory / "command.log", secrets)) as log:
             status = await run_for(seconds, child, tee(log.output, tail))
         if status != 0:
-            fate = f"took over {seconds:g} s" if status is None else "was killed" if status < 0 else f"exited {status}"
+            fate = (
+                f"took over {seconds:g} s"
+                if status is None
+                else f"exited {status}"
+                if 0 < status <= _SIGNALLED
+                else "was killed"
+            )
             output = f":\n{secrets.mask(tail.text)}" if tail.text else ", with no output"
             raise gtd.GtdError(f"{what} {fate}{output}", f"The full output is in {log.path}" if tail.text else None)
 

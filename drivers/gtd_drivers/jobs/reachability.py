@@ -29,7 +29,7 @@ def has_been(git: Git, ref: str, commit: str) -> bool:
     return commit in git("rev-list", "--walk-reflogs", ref, "--").split()
 
 
-def is_finished(git: Git, job: JobRefs, config: gtd.Config) -> bool:
+def is_finished(git: Git, job: JobRefs, config: "gtd.Config") -> bool:
     """Whether the job's process reached its end, which an amended, reset or abandoned one did not."""
     unmerged = own_commits(git, job)
     if not (commits := unmerged or (own_commits(git, job, ()) if job.base else [job.tip])):
@@ -47,7 +47,7 @@ def is_finished(git: Git, job: JobRefs, config: gtd.Config) -> bool:
     return bool(squashed - {below.partition("\0")[2]})
 
 
-def _is_last_turn(subject: str, config: gtd.Config) -> bool:
+def _is_last_turn(subject: str, config: "gtd.Config") -> bool:
     """Whether this turn ends a workflow that has no squash. `gtd abandon` writes its like, but along no edge."""
     workflow, turn = config.workflow, _TURN.fullmatch(subject)
     if not (turn and turn[2] == workflow.initial and (source := workflow.states.get(turn[1]))):

@@ -132,7 +132,7 @@ def without_jobs(git: Git, briefs: Mapping[str, Brief], existing: Mapping[str, J
             continue
         if other not in existing:
             raise gtd.UsageError(f"the branch gtd/{other} is in the way of the job {name}", "Choose another name.")
-        if other != name or read_brief(git, existing[other]).sketch != brief.sketch:
+        if other != name or read_brief(git, existing[other]).sketch.strip() != brief.sketch.strip():
             hint = f"Choose another name, or first `gtd-fleet remove {other}`."
             raise gtd.UsageError(f"there is a job {other} already, with another sketch", hint)
     return {name: brief for name, brief in briefs.items() if name not in existing}

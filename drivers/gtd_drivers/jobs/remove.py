@@ -1,10 +1,13 @@
 """Deleting a job, without losing what exists nowhere else."""
 
+import filecmp
 import os
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
 import gtd
+from gtd_drivers.checks.ignored import Ignored
 from gtd_drivers.jobs import worktrees
 from gtd_drivers.jobs.files import JobFiles
 from gtd_drivers.jobs.locked import LockedJob
@@ -26,13 +29,14 @@ async def remove(locked: LockedJob, *, force: bool) -> str:
         if nested := [str(path.relative_to(locked.path)) for path in _unsaved_repositories(locked)]:
             lead = "these repositories in its worktree have edits or commits that were never pushed"
             raise gtd.GtdError(f"{lead}:{gtd.rows(nested)}", _FORCE)
+    kept = _keep_ignored_files(locked)
     if locked.git_dir:
         worktrees.drop(checkout, locked.path)
     await worktrees.discard(checkout, checkout.scratch(job.name))
     deletions = (f"delete {prefix}{job.name}" for prefix in (OWN.briefs, OWN.new))
     checkout.git.move_refs("remove the job", f"delete {job.ref} {job.tip}", *deletions)
     JobFiles(checkout, job.name).delete_all()
-    return f"Removed. Its branch was at {job.tip[:12]}."
+    return f"Removed. Its branch was at {job.tip[:12]}." + (f" Its ignored files are now in {kept}" if kept else "")
 
 
 def require_not_running(record: JobRecord) -> None:
@@ -46,6 +50,23 @@ def require_merged(git: Git, job: JobRefs) -> None:
         raise gtd.GtdError("its sketch has not been worked on", _FORCE)
     if own_commits(git, job):
         raise gtd.GtdError("it has commits that are not merged", _FORCE)
+
+
+def _keep_ignored_files(locked: LockedJob) -> Path | None:
+    """Move out the ignored files that someone wrote and the checkout has no copy of, and return where they are."""
+    if not locked.git_dir:
+        return None
+    checkout, ignored = locked.checkout, Ignored(locked.path, locked.git_dir)
+    ignored.update(checkout.git.at(locked.path).names("ls-files", "-oiz", "--exclude-standard", "--directory"))
+    kept = checkout.folder / "removed" / f"{locked.job.name}~{time.time_ns()}"
+    for name in ignored.written:
+        file, original = locked.path / name, checkout.root / name
+        if not (
+            file.is_symlink() or gtd.is_litter(name) or (original.is_file() and filecmp.cmp(file, original, False))
+        ):
+            (kept / name).parent.mkdir(parents=True, exist_ok=True)
+            file.rename(kept / name)
+    return kept if kept.exists() else None
 
 
 def _unsaved_repositories(locked: LockedJob) -> Iterator[Path]:

@@ -141,6 +141,11 @@ class Harness:
     def tip(self, name):
         return self.repo.git("rev-parse", f"gtd/{name}")
 
+    def refs(self):
+        """Return the names of all refs but those that retain ended processes."""
+        names = self.repo.git("for-each-ref", "--format=%(refname)").split()
+        return [name for name in names if not name.startswith("refs/gtd/retained/")]
+
     @property
     def state_dir(self):
         return self.repo.path / ".git" / "gtd-fleet"

@@ -111,7 +111,7 @@ def test_remove_refuses_unmerged_and_uncommitted_work_without_force(fleet, repo)
     assert fleet("remove", "unmerged", "reviewed", "edited", status=1).stderr.count("--force") == 3
     assert fleet.everything() == before
     fleet("remove", "--force", "unmerged", "reviewed", "gtd/edited")
-    assert repo.git("for-each-ref", "--format=%(refname)") == "refs/heads/trunk"
+    assert fleet.refs() == ["refs/heads/trunk"]
     assert list(fleet.worktree("edited").path.parent.iterdir()) == []
 
 

@@ -124,3 +124,21 @@ def test_a_merge_that_is_killed_changes_nothing_and_can_be_made_again(fleet, rep
     assert repo.head == head
     fleet("merge", "job")
     assert (repo.subjects()[0], is_alive(suite)) == ("feat: job", False)
+
+
+def test_status_tells_merged_unmerged_and_conflicting_apart(fleet, repo):
+    fleet.run(first="echo one >a.txt", second="echo two >a.txt", apart=":", asks=ASK)
+
+    def states():
+        return {name: job["merge"] for name, job in fleet.jobs().items()}
+
+    assert states() == {"first": "unmerged", "second": "unmerged", "apart": "unmerged", "asks": None}
+    fleet("merge", "first")
+    assert states() == {"first": "merged", "second": "conflicting", "apart": "unmerged", "asks": None}
+    assert "second  done (conflicting)" in fleet("status").stdout
+
+    worktree = fleet.worktree("second")
+    worktree.git("rebase", "-Xtheirs", "trunk")
+    assert states()["second"] == "unmerged"
+    fleet("merge", "second")
+    assert (repo.read("a.txt"), states()["second"]) == ("two\n", "merged")

@@ -28,7 +28,7 @@ def test_the_bundled_workflow_goes_from_sketches_to_merged_commits(repo, home):
     fleet("remove", "typo")
     assert repo.subjects() == [MESSAGE, "meanwhile", "initial"]
     assert repo.files() == ["a.txt", "b.txt", "built/quick.txt"]
-    assert repo.git("for-each-ref", "--format=%(refname)") == "refs/heads/trunk"
+    assert fleet.refs() == ["refs/heads/trunk"]
     assert not review.path.exists()
 
 

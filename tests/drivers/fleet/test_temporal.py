@@ -68,6 +68,7 @@ class Team:
         self.fleet.repo.git("clone", "-q", str(self.remote.path), str(clone))
         worker = self.fleet.start("worker", "--temporal", self.address, *options, cwd=clone, env=env)
         wait_for(lambda: "Ready" in worker.output.read_text() or worker.poll() is not None)
+        assert worker.poll() is None, worker.output.read_text()
         return worker
 
     def command(self, *options, **sketches):

@@ -28,7 +28,9 @@ class Board:
         job = event.job or ""
         if job not in self.narrators:
             self.narrators[job] = Narrator(announce_beats=False)
-        lines = self.narrators[job].lines(event._replace(sketch=False) if isinstance(event, events.Landed) else event)
+        if isinstance(event, events.Landed) and event.sketch:
+            event = event._replace(changes=())  # It is always the one file.
+        lines = self.narrators[job].lines(event)
         if isinstance(event, events.RunStart) and event.agent:
             self._starting.add(job)
         elif not isinstance(event, events.Notice):

@@ -35,7 +35,7 @@ def cells(record: JobRecord) -> tuple[str, ...]:
 
 
 def summary(records: Sequence[JobRecord]) -> str:
-    statuses = [QUEUED if record.reason == QUEUED else record.merge or record.status for record in records]
+    statuses = [QUEUED if record.reason == QUEUED else record.status for record in records]
     counts = ", ".join(f"{statuses.count(status)} {status}" for status in sorted(set(statuses)))
     cost = total_cost(records)
     return f"{counts}; {'cost not reported' if cost is None else f'{_dollars(cost)} in all'}."

@@ -3,12 +3,15 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import gtd
-from gtd_drivers.fleet.context import FleetContext
-from gtd_drivers.fleet.host import JobHost
-from gtd_drivers.fleet.scheduler import Schedule
+
+# Temporal's sandbox imports this package along with the workflow, and refuses most of the drivers.
+if TYPE_CHECKING:
+    from gtd_drivers.fleet.context import FleetContext
+    from gtd_drivers.fleet.host import JobHost
+    from gtd_drivers.fleet.scheduler import Schedule
 
 
 class Temporal(NamedTuple):
@@ -20,7 +23,7 @@ class Temporal(NamedTuple):
     takeover_after: float = 30
 
 
-def host(context: FleetContext, schedule: Schedule, temporal: Temporal) -> JobHost:
+def make_host(context: "FleetContext", schedule: "Schedule", temporal: Temporal) -> "JobHost":
     """Return the host of the jobs on Temporal, which connects when it is first asked."""
     require_extra()
     from gtd_drivers.fleet.temporal.host import TemporalHost
