@@ -36,9 +36,8 @@ def retain(rest: Rest, ending: Ending, trailers: Iterable[turns.Trailer] = ()) -
     """Return the step that records the last `BuildTree` and how the turns end, and the move that keeps the record."""
     ref = f"{RETAINED}/{rest.head.tip}"
     notes = turns.note_trailers(rest.inbox if ending != "undone" else ())
-    message: Text = (turns.message(f"gtd: {ending}", [*trailers, *notes]),)
-    if ending == "squashed":
-        message = (*message, f"\n{SQUASH}: ", Built.COMMIT)
+    text = turns.message(f"gtd: {ending}", [*trailers, *notes])
+    message: Text = (f"{text}\n{SQUASH}: ", Built.COMMIT) if ending == "squashed" else (text,)
     # Turns that were restored and now end again keep their first record too.
     parents = dict.fromkeys(filter(None, (rest.head.tip, rest.reader.ref(ref))))
     return plan.BuildRecord(tuple(parents), message), Move(ref, Built.RECORD)

@@ -102,27 +102,21 @@ class Person(RuleBasedStateMachine):
         if landing.outcome == "turn":
             assert self.diff("diff-tree", "-r", status.position.tip, after.tip) == status.position.changes
 
-    @rule(verb=st.sampled_from(["abandon", "restore", "resume"]))
+    @rule(verb=st.sampled_from(["abandon", "restore", "resume", "undo"]))
     def ask(self, verb):
+        before = self.engine.status().position
         try:
             decided = getattr(self.engine, verb)()
         except gtd.Refusal:
             return
         self.reached.add(verb)
-        assert self.repo.apply(decided).state == self.engine.next().position.state
-
-    @rule()
-    def undo(self):
-        before = self.engine.status().position
-        try:
-            undoing = self.repo.apply(self.engine.undo())
-        except gtd.Refusal:
-            return
-        after = self.engine.status().position
-        self.reached.add("undo")
-        assert (after.state, after.agent_turns, after.usage) == (undoing.state, before.agent_turns, before.usage)
-        assert self.repo.git("for-each-ref", "--contains", before.tip, "refs/gtd/retained")
-        self.words -= self.words_in(before.tip) - self.within_reach()
+        self.repo.apply(decided)
+        after = self.engine.next().position
+        assert decided.state == after.state
+        if verb == "undo":
+            assert (after.agent_turns, after.usage) == (before.agent_turns, before.usage)
+            assert self.repo.git("for-each-ref", "--contains", before.tip, "refs/gtd/retained")
+            self.words -= self.words_in(before.tip) - self.within_reach()
 
     @invariant()
     def nothing_written_is_out_of_reach(self):

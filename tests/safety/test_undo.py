@@ -122,3 +122,14 @@ def test_undo_needs_a_turn_that_is_not_the_first(at):
     for commit in ("HEAD~", "nonsense", "--all", ""):
         with pytest.raises(gtd.UsageError, match="no turn of the process"):
             repo.engine.undo(commit)
+
+
+def test_undo_in_a_sparse_checkout_neither_hides_what_was_built_nor_shows_the_rest(at):
+    repo = at("idle")
+    repo.commit("more", {"hidden/out.txt": "out\n"})
+    repo.git("sparse-checkout", "set", "--sparse-index", "src")
+    play(repo, "work.building")
+    repo.land({"built/new.txt": "new\n"})
+    play(repo, "gate")
+    undo(repo)
+    assert (repo.exists("built/new.txt"), repo.exists("hidden"), pending(repo)) == (True, False, [])
