@@ -80,4 +80,6 @@ def _details(rest: Rest, kept: Process, dropped: tuple[Turn, ...]) -> str:
     listed = rows([f"{turn.commit.id[:7]} {turn.commit.message.partition(chr(10))[0]}" for turn in dropped])
     rules = [path for _, path in rest.diff(kept.tip.id, rest.head.tip) if f"/{path}".endswith("/.gitignore")]
     caution = "\nThey changed what git ignores: see `git status` for files that now show." if rules else ""
+    if rest.reader.is_pushed(dropped[0].commit.id):
+        caution += "\nThey were already pushed, so the next push must be forced: git push --force-with-lease"
     return f"{listed}\nThey are retained: `gtd log COMMIT` shows each. The agent starts a new conversation.{caution}"

@@ -1,8 +1,11 @@
 """What lies in a tree and is nobody's change."""
 
+from pathlib import Path
+
 import pytest
 
 from gtd import is_litter
+from gtd.core import litter
 from tests.safety.scenes import REVIEW_FILE, SCENES, branch, failure, pending, refused, scenes, staged
 from tests.support.repo import Repo
 from tests.support.small import TICKED
@@ -80,3 +83,10 @@ def test_an_envrc_is_a_secret_and_its_example_is_not(at):
     repo = at("work.building")
     repo.write(dict.fromkeys([".envrc", "api/.envrc.local", ".envrc.example"], "export KEY=1\n"))
     assert refused(repo.engine.land, "secret").paths == (".envrc", "api/.envrc.local")
+
+
+def test_the_manual_lists_the_litter():
+    table = (
+        (Path(__file__).parents[2] / "docs/protocol.md").read_text().partition("| Litter of")[2].partition("\n\n")[0]
+    )
+    assert sorted(table.split("`")[1::2]) == sorted(litter.LITTER)
