@@ -26,9 +26,6 @@ def count(fields: object, *names: str) -> int:
     return sum(value for value in values if isinstance(value, int) and value > 0)
 
 
-add = gtd.add_usage
-
-
 def own_usage(told: gtd.Usage, total: gtd.Usage | None, before: gtd.Usage | None) -> gtd.Usage:
     """Return one call's spend from what the client ascribed to it and the session's total after and before."""
     if total is None or before is None:
