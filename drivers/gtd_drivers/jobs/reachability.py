@@ -10,6 +10,7 @@ from gtd_drivers.system.git import Git
 OTHER_BRANCHES = ("--exclude=gtd/*", "--branches")
 """Every branch that is no job's, as git spells that among revisions."""
 _TURN = re.compile(r"gtd\(.+?\): (\S+) → (\S+)")
+_SQUASH = re.compile(r"^Gtd-History: (\S+)", re.MULTILINE)
 
 
 def own_commits(git: Git, job: JobRefs, elsewhere: Sequence[str] = OTHER_BRANCHES) -> list[str]:
@@ -34,17 +35,19 @@ def is_finished(git: Git, job: JobRefs, config: "gtd.Config") -> bool:
     unmerged = own_commits(git, job)
     if not (commits := unmerged or (own_commits(git, job, ()) if job.base else [job.tip])):
         return False
-    fields = "--format=%s%x00%(trailers:key=Gtd-History,valueonly,unfold,separator=%x20)"
-    listed = git("rev-list", "--no-walk", "--no-commit-header", fields, "--stdin", stdin="\n".join(commits))
-    rows = [row.partition("\0")[::2] for row in listed.split("\n")]
-    if any(_is_last_turn(subject, config) for subject, _ in rows):
+    messages = _messages(git, commits)
+    if any(_is_last_turn(message.partition("\n")[0], config) for message in messages):
         return True
-    # Another process's squash may have been amended, or reset to.
-    squashed = {last_turn for _, last_turn in rows if last_turn}
+    # Each squash names the last turn of its process, which may be another one's that was amended or reset to.
+    last_turns = set(_SQUASH.findall("\n".join(messages)))
     if not unmerged:
-        return any(has_been(git, job.ref, last_turn) for last_turn in squashed) if git.commit(job.ref) else False
-    below = git("rev-list", "-1", "--no-commit-header", fields, job.base, "--") if job.base else ""
-    return bool(squashed - {below.partition("\0")[2]})
+        return bool(git.commit(job.ref)) and any(has_been(git, job.ref, turn) for turn in last_turns)
+    return bool(last_turns.difference(_SQUASH.findall(_messages(git, [job.base])[0]) if job.base else ()))
+
+
+def _messages(git: Git, commits: Sequence[str]) -> list[str]:
+    listed = git("rev-list", "--no-walk", "--no-commit-header", "--format=%x00%B", "--stdin", stdin="\n".join(commits))
+    return listed.split("\0")[1:]
 
 
 def _is_last_turn(subject: str, config: "gtd.Config") -> bool:

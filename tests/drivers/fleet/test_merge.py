@@ -142,3 +142,10 @@ def test_status_tells_merged_unmerged_and_conflicting_apart(fleet, repo):
     assert states()["second"] == "unmerged"
     fleet("merge", "second")
     assert (repo.read("a.txt"), states()["second"]) == ("two\n", "merged")
+
+
+def test_a_squash_counts_though_a_hook_has_added_a_paragraph_below_its_trailer(fleet, repo):
+    repo.install_hook("commit-msg", 'printf "\\nSee the ticket.\\n" >>"$1"')
+    fleet.run(job=":")
+    fleet("merge", "job")
+    assert repo.exists("job.txt")
