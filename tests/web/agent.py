@@ -1,6 +1,6 @@
 """Stands in for Claude Code: at each visit to a state it makes the next move that `~/moves.json` has for it.
 
-A move may have `say`, `files` to write, `hold` (the name of a file in HOME to wait for), `fail`, `model` and `cost`.
+A move may have `say`, `files` to write, `hold` (the name of a file in HOME to wait for), `fail` and `cost`.
 It always reports tokens, and dollars only with a `cost`.
 """
 
@@ -48,7 +48,7 @@ def main():
         write(name, text)
     while "hold" in move and not (home / move["hold"]).exists():
         time.sleep(0.05)
-    model = "sonnet" if "cost" in move else move.get("model", "homemade")
+    model = "sonnet" if "cost" in move else "homemade"
     usage = {model: {"inputTokens": 41_000, "outputTokens": 2_000, "costUSD": move.get("cost")}}
     failed = {"is_error": "fail" in move, "result": move.get("fail", "Done.")}
     emit("result", subtype="success", modelUsage=usage, total_cost_usd=move.get("cost"), **failed)

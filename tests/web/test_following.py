@@ -15,7 +15,6 @@ from gtd_drivers.web.follower import Follower
 from gtd_drivers.web.transcripts import TranscriptReader
 from tests.support.repo import Repo, write_executable
 from tests.support.small import SMALL, TICKED, play
-from tests.web import story
 
 
 @pytest.fixture
@@ -76,12 +75,17 @@ def test_tokens_with_no_dollars_are_not_a_cost_of_nothing(small, follow):
     assert look()["spend"]["cost"] == 0.1
 
 
-def test_a_cost_that_was_worked_out_from_tokens_is_an_estimate(small, follow):
-    story.direct(small, {"work.building": [{"files": {"b.txt": "b\n"}, "model": "claude-sonnet-4-5"}]})
+def test_a_cost_that_was_worked_out_from_tokens_is_an_estimate(small, home, follow):
+    started = {"type": "thread.started", "thread_id": "one"}
+    ended = {"type": "turn.completed", "usage": {"input_tokens": 1_000_000, "output_tokens": 0}}
+    write_executable(
+        home / "bin/codex", f"cat >/dev/null; echo b >b.txt; echo '{json.dumps(started)}\n{json.dumps(ended)}'"
+    )
+    small.commit("price", {".gtdrc.yaml": SMALL + "loop: {agents: {codex: {prices: {input: 2, output: 9}}}}\n"})
     play(small, "work.building")
-    small.run("gtd-loop", "--once")
+    small.run("gtd-loop", "--once", "--agent", "codex")
     spend = follow(small)()["spend"]
-    assert (spend["cost"] > 0, spend["estimated"]) == (True, True)
+    assert (spend["cost"], spend["estimated"]) == (2, True)
 
 
 @pytest.mark.parametrize(

@@ -25,7 +25,7 @@ def document(gate: gtd.Gate, chart: gtd.Chart) -> dict[str, object]:
 
 
 def _message(gate: gtd.Gate) -> str:
-    """Return the gate's message, less what the page has a better way to show: evidence, questions, choices, its file."""
+    """Return the gate's message, less the evidence, questions, choices and file, which have their own places."""
     text = gate.message
     if gate.review and gate.review.evidence:
         text = re.sub(rf"\A{re.escape(gate.review.evidence.summary)}(\n.+\n(\n*[- ] .*)+)?", "", text)

@@ -18,7 +18,7 @@ from gtd_drivers.web.access import API, Keys
 from gtd_drivers.web.colours import colours
 from gtd_drivers.web.follower import Follower
 from gtd_drivers.web.subjects import Subject
-from gtd_drivers.web.updates import Updates, Viewers, state
+from gtd_drivers.web.updates import Updates, Viewers
 
 MAX_CACHED_DIAGRAMS = 64
 # A longer file comes plain at first, so that it can be read while its colours are worked out.
@@ -104,7 +104,8 @@ class _Api:
         # A merge runs the tests, which Ctrl-C should not have to wait for.
         with anyio.CancelScope() as scope, self._viewers.admitted(scope):
             await actions.act(self._subject, _job(request), request.path_params["action"], body)
-            return await state(self._subject, _job(request), afresh=True)
+            self._viewers.revision += 1
+            return {"revision": self._viewers.revision}
         return _json({"message": "gtd was stopped before this was done."}, 503)
 
     async def redeem(self, request: Request) -> object:

@@ -26,6 +26,8 @@ class Viewers:
     def __init__(self) -> None:
         self._scopes: set[anyio.CancelScope] = set()
         self._dismissed = False
+        self.revision = 0
+        """Counts the actions. A page that has acted waits for an update that knows of it."""
 
     @contextmanager
     def admitted(self, scope: anyio.CancelScope) -> Iterator[None]:
@@ -56,7 +58,7 @@ class Viewers:
 
 
 class Updates(Response):
-    """Each line holds those of `overview`, `now` and `activity` that have changed. An empty one is a heartbeat."""
+    """Each line holds those of `revision`, `overview`, `now` and `activity` that have changed. An empty one is a heartbeat."""
 
     def __init__(self, subject: Subject, job: str | None, viewers: Viewers) -> None:
         super().__init__()
@@ -82,7 +84,14 @@ class Updates(Response):
     async def _state(self, push: Push) -> None:
         sent: Document = {}
         while True:
-            latest = await state(self._subject, self._job, afresh=not sent)
+            revision = self._viewers.revision
+            # In this order, a run that is said to be over has its last landing in `now`.
+            overview = await self._subject.overview(self._job)
+            latest: Document = {"revision": revision, "overview": overview, "now": None}
+            with suppress(gtd.UsageError):  # A job that has no worktree.
+                if self._job or "jobs" not in overview:
+                    follower = await self._subject.follower(self._job)
+                    latest["now"] = await follower.now(afresh=revision != sent.get("revision"))
             if changed := {key: value for key, value in latest.items() if key not in sent or sent[key] != value}:
                 await push(changed)
             sent = latest
@@ -98,16 +107,6 @@ class Updates(Response):
                     if entries or replaced:
                         await push({"activity": {"entries": entries, "replaced": replaced}})
             await anyio.sleep(LOOK_SECONDS)
-
-
-async def state(subject: Subject, job: str | None, *, afresh: bool) -> Document:
-    """Return the `overview`, and the `now` of the worktree if there is one."""
-    # In this order, a run that is said to be over has its last landing in `now`.
-    overview = await subject.overview(job)
-    with suppress(gtd.UsageError):
-        if job or "jobs" not in overview:
-            return {"overview": overview, "now": await (await subject.follower(job)).now(afresh=afresh)}
-    return {"overview": overview, "now": None}
 
 
 async def _heartbeat(push: Push) -> None:

@@ -3,6 +3,7 @@
 import { Server } from "./server.js";
 
 export class Session {
+  revision = 0;
   overview = null;
   now = null;
   activity = [];
@@ -11,6 +12,7 @@ export class Session {
   lockedOut = null;
   refusal = null;
   #onChange;
+  #wake = null;
   #ended = new AbortController();
   #lastAction = Promise.resolve();
 
@@ -38,8 +40,8 @@ export class Session {
     this.#lastAction = this.#lastAction.then(async () => {
       try {
         this.refusal = null;
-        const state = await new Server(job).act(action, { ...body, stamp: this.now?.gate?.stamp });
-        if (job === this.job) Object.assign(this, state);
+        const { revision } = await new Server(job).act(action, { ...body, stamp: this.now?.gate?.stamp });
+        while (this.revision < revision && this.connection === "live") await this.#nextUpdate();
       } catch (refusal) {
         this.refusal = refusal;
       }
@@ -54,18 +56,26 @@ export class Session {
     this.#onChange();
   }
 
+  #nextUpdate() {
+    return new Promise((resolve) => {
+      this.#wake = resolve;
+    });
+  }
+
   #take({ activity, ...state }) {
     const isNews = activity || Object.keys(state).length > 0 || this.connection !== "live";
     if (this.connection !== "live" || activity?.replaced) this.activity = [];
     for (const entry of activity?.entries ?? []) this.activity.push(entry);
     Object.assign(this, state, { connection: "live", lockedOut: null });
     if (isNews) this.#onChange();
+    this.#wake?.();
   }
 
   #lose(fault) {
     if (fault && !fault.status) console.warn(fault);
     this.connection = "lost";
     this.lockedOut = fault?.status ? fault : null;
+    this.#wake?.();
     this.#onChange();
   }
 }

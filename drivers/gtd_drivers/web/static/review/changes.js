@@ -85,15 +85,20 @@ export class Changes {
     fill(this.#summary, title, this.#review.base !== this.#review.start && this.#switch());
     this.#list.replaceChildren();
     for (const { element } of this.#files) this.#list.append(element);
-    this.#offerTheRest(new Set(files.map(({ path }) => path)), [...pointers.keys()]);
+    const shown = new Set(files.map(({ path }) => path));
+    const unread = [...pointers.keys()].filter((path) => !this.#parts.marks.isRead(path));
+    this.#offerTheRest(
+      new Set([...unread, ...this.#parts.comments.paths()].filter((path) => path !== "." && !shown.has(path))),
+    );
   }
 
-  /** The guide carries over what was left unread in earlier rounds, though it has not changed since. */
-  #offerTheRest(shown, guided) {
-    const rest = guided.filter((path) => path !== "." && !shown.has(path) && !this.#parts.marks.isRead(path));
-    if (!rest.length || this.#base === this.#review.start) return;
+  /** A file that has not changed in this round may still be unread, or have a comment of yours. */
+  #offerTheRest(rest) {
+    if (!rest.size || this.#base === this.#review.start) return;
     const link = button("link", "Show the whole change", () => this.#show(this.#review.start));
-    this.#list.append(h("p.muted", `Still unread from an earlier round: ${counted(rest.length, "file")}. `, link));
+    this.#list.append(
+      h("p.muted", `Unchanged since, but unread or with a comment: ${counted(rest.size, "file")}. `, link),
+    );
   }
 
   #switch() {

@@ -22,6 +22,10 @@ export class Comments {
     this.general.append(...this.on(undefined).map((comment) => this.box(comment)));
   }
 
+  paths() {
+    return this.#written().flatMap(({ path }) => path ?? []);
+  }
+
   on(path) {
     return this.#written().filter((comment) => comment.path === path);
   }
