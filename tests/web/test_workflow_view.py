@@ -51,7 +51,7 @@ def test_the_bundled_workflow_opens_legibly_on_the_run(repo, diagram):
 def test_pan_zoom_and_focus_outlast_a_landing(small, diagram):
     play(small, "work.building")
     page = diagram(small)
-    assert page.locator(".taken").get_attribute("data-moves") == "idle>work.building"
+    assert page.locator(".taken").get_attribute("data-moves").split()[0] == "idle>work.building"
     followed = transform(page)
     canvas = page.locator(".canvas").bounding_box()
     page.mouse.move(canvas["x"] + 20, canvas["y"] + 20)

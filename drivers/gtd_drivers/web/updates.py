@@ -58,7 +58,7 @@ class Viewers:
 
 
 class Updates(Response):
-    """Each line holds those of `revision`, `overview`, `now` and `activity` that have changed. An empty one is a heartbeat."""
+    """Each line holds what has changed of `revision`, `overview`, `now` and `activity`; a heartbeat is empty."""
 
     def __init__(self, subject: Subject, job: str | None, viewers: Viewers) -> None:
         super().__init__()
