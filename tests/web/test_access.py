@@ -35,7 +35,8 @@ def unchanged(review):
 
 
 def test_it_listens_on_loopback_alone(review):
-    sockets = psutil.Process(review.process.pid).net_connections()
+    process = psutil.Process(review.process.pid)
+    sockets = process.net_connections() if psutil.version_info >= (6,) else process.connections()
     assert {each.laddr for each in sockets if each.status == "LISTEN"} == {("127.0.0.1", review.port)}
 
 
