@@ -23,9 +23,9 @@ revert() {
     while [ -e "$lock" ] && ((waits++ < 100)); do sleep 0.1; done
     # Git would take a file that was only touched for one that was edited.
     git update-index -q --ignore-submodules --refresh || true
-    git read-tree -m -u "$1" "$tree" 2>/dev/null && return
+    git read-tree --no-sparse-checkout -m -u "$1" "$tree" 2>/dev/null && return
   done
-  git read-tree -m -u "$1" "$tree"
+  git read-tree --no-sparse-checkout -m -u "$1" "$tree"
 }
 
 # By ids alone, so that a large file costs nothing. Submodules stay: nothing here can move their checkouts.
