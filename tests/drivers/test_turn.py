@@ -139,7 +139,7 @@ def test_a_turn_that_takes_too_long_is_ended_and_charged(repo):
     run = drive(repo, slow, limits=Limits(turn_timeout=0.05))
     assert (run.reason, run.outcome.cost, repo.head, repo.exists("b.txt")) == ("error", 3, tip, True)
     assert terms.TURN_TIMEOUT in run.message
-    assert "last words:\nStill looking." in run.message
+    assert "last words:\n  Still looking." in run.message
 
 
 def test_an_invalid_file_is_mended_in_the_same_conversation(repo):

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from decimal import Decimal
 from functools import partial
+from textwrap import indent
 
 import anyio
 
@@ -166,7 +167,7 @@ class Attempts:
         if failure.resets_at:
             advice = f"Run again after {failure.resets_at.astimezone():%Y-%m-%d %H:%M %Z}, when the limit resets."
         words = self.transcript.last_words()
-        quoted = [] if words[-200:] in failure.message else [f"The agent's last words:\n{words}"]
+        quoted = [] if words[-200:] in failure.message else [f"The agent's last words:\n{indent(words, '  ')}"]
         kept = f"Nothing has landed, and any edits are still in the tree. {advice}"
         return Stop("error", f"The turn failed: {failure.message}", *quoted, kept, self._context.see_log)
 
