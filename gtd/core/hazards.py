@@ -75,7 +75,7 @@ def require_committable(rest: Rest) -> None:
 
 def require_storable(rest: Rest, changes: Sequence[Change]) -> None:
     """Refuse changes that would leak a secret, or that a commit would hold only in name."""
-    require_no_secret(rest, changes)
+    _require_no_secret(rest, changes)
     nested = [change.path for change in rest.snapshot.worktree.submodules if change in changes]
     if not (new := [path for path in nested if not _is_gitlink(rest, path)]):
         return
@@ -96,7 +96,7 @@ def _is_gitlink(rest: Rest, path: str) -> bool:
     return entry is not None and entry.mode == "160000"
 
 
-def require_no_secret(rest: Rest, changes: Sequence[Change]) -> None:
+def _require_no_secret(rest: Rest, changes: Sequence[Change]) -> None:
     """Refuse to commit what looks like a secret and was never staged."""
     untracked = rest.snapshot.worktree.untracked
     if paths := [path for _, path in changes if path in untracked and _is_secret(rest, path)]:

@@ -121,7 +121,9 @@ def _build_tree(step: plan.BuildTree) -> Iterator[ShellLine]:
 
 def _unsigned_commit(name: Built, parents: Sequence[str | Built], message: Text) -> ShellLine:
     options = "".join(f" -p {_word(parent)}" for parent in parents)
-    make = f'git -c i18n.commitEncoding=UTF-8 commit-tree --no-gpg-sign{options} "$whole"'
+    # Under gtd's own name, so that abandoning works in a clone where git knows no user.
+    settings = "-c user.name=gtd -c user.email=gtd -c i18n.commitEncoding=UTF-8"
+    make = f'git {settings} commit-tree --no-gpg-sign{options} "$whole"'
     return ShellLine(None, f"{name.value}=$(printf '%s\\n' {_word(*message)} | {make})")
 
 

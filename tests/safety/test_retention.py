@@ -131,3 +131,10 @@ def test_a_note_that_outlived_its_process_is_named_as_the_next_begins(at):
     repo = at("idle")
     repo.write({".gtd/TODO.md": "Add b.\n", gtd.note_path(repo.engine.git_dir): "From before."})
     assert "join it:\n  From before.\n" in repo.bash(repo.engine.land().scripts.combined).stderr
+
+
+def test_abandoning_needs_no_identity(at, home):
+    repo = at("writing")
+    (home / ".gitconfig").write_text("[user]\nuseConfigOnly = true\n")
+    repo.apply(repo.engine.abandon())
+    assert [log.ending for log in repo.engine.logs()] == ["abandoned"]
