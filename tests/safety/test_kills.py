@@ -76,7 +76,10 @@ def test_a_killed_script_leads_to_the_same_end(at, name):
             assert status.position.changes == before.changes, call
             killed.apply(scene.decide(killed.engine))
         elif status.target is None and status.refusal is None:
+            # The first tidies the tree, and the second opens a window that is due.
             killed.land()
+            if scene.end == "gate":
+                killed.land()
         assert outcome(killed) == expected, call
     assert moved == {False, True}
 
