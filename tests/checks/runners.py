@@ -11,6 +11,7 @@ from tests.support.repo import lacking, write_executable
 INSTALLED = Path(__file__).parents[2] / ".tools/runners"
 SEARCHED = os.pathsep.join([str(INSTALLED / "conda/bin"), str(INSTALLED / "node_modules/.bin"), os.environ["PATH"]])
 NEEDS = {"npm": ["node"], "jest": ["node"], "vitest": ["node"], "cargo": ["rustc", "rustdoc"], "rspec": ["ruby"]}
+STILL_RED = ("quick.health.escalate", "packages.item.health.escalate")
 
 
 def provide(repo, *tools):
@@ -57,7 +58,7 @@ def building(repo, change, *, quick=False, fix=None):
     """Return a player whose agent builds by writing `change`, and fixes by writing `fix`."""
     builders = dict.fromkeys(("quick.building", "packages.item.building"), _writing_only(change))
     fixers = dict.fromkeys(("quick.fix", "packages.item.fix-suite"), lambda player: fix)
-    player = Player(repo, moves=builders | fixers)
+    player = Player(repo, moves=builders | fixers | dict.fromkeys(STILL_RED, _give_up))
     return player.enter("quick.building") if quick else player
 
 
@@ -69,6 +70,10 @@ def review(repo, change, *, quick=False, fix=None):
 
 def kinds(evidence):
     return {finding.kind for finding in evidence.findings}
+
+
+def _give_up(player):
+    raise AssertionError(player.repo.read(player.vars["feedbackFile"]))
 
 
 def _writing_only(files):

@@ -9,6 +9,7 @@ import pytest
 
 from tests.checks.runners import building, kinds, probes, review, runs, start
 from tests.support.player import QUICK_REVIEW, REVIEW, Player, comment, once
+from tests.support.repo import write_executable
 
 # A runner that is as quick as the shell, and reports as node:test does.
 RUNNER = """pass=0 fail=0
@@ -74,6 +75,18 @@ def test_new_tests_that_pass_on_the_old_code_prove_nothing(repo):
     project(repo)
     (finding,) = review(repo, HONEST | {"tests/two.sh": "true"}, quick=True).findings
     assert finding[:2] == ("tests-prove-nothing", ("tests/two.sh",))
+
+
+def test_prose_and_settings_on_the_test_side_are_not_expected_to_prove_anything(repo):
+    project(repo)
+    assert review(repo, {"value": "one more\n", "spec/value.md": "More.", "Makefile": ""}, quick=True).findings == ()
+
+
+def test_a_probe_asks_poetry_for_the_persons_environment_and_installs_nothing(repo, home):
+    write_executable(home / "bin/poetry", 'if [ "$1" = env ]; then pwd; else echo "$1 $VIRTUAL_ENV" >>~/calls; fi')
+    project(repo, before="poetry install; poetry run; ")
+    assert review(repo, HONEST, quick=True).findings == ()
+    assert repo.read("../calls").splitlines() == ["install ", "run ", f"run {repo.path}", f"run {repo.path}"]
 
 
 def test_a_fix_that_changes_a_test_of_this_process_is_reported(repo):

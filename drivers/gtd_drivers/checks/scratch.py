@@ -15,11 +15,16 @@ from gtd_drivers.system.git import Git
 
 _MAX_COPIED_BYTES = 100_000_000
 _INSTALLERS = ("pip", "pip3", "uv", "poetry", "pdm", "pipenv", "npm", "pnpm", "yarn", "bun", "bundle", "composer")
-_SKIP_INSTALLS = (
-    'case "$1 $2" in "install "* | "sync "* | "ci "* | "i "* | "pip install" | "pip sync" | " ") exit; esac'
-)
-# These keep a virtual environment for each project's path, somewhere else.
-_FIND_VENV = {"poetry": "env info --path", "pipenv": "--venv"}
+_GUARD = """#!/bin/sh
+program={program} ours={ours} theirs={theirs}
+case "$1 $2" in "install "* | "sync "* | "ci "* | "i "* | "pip install" | "pip sync" | " ") exit ;; esac
+# These two keep a virtual environment for each project's path.
+case $program in
+  */poetry) export VIRTUAL_ENV="$(cd "$theirs${{PWD#"$ours"}}" && "$program" env info --path)" ;;
+  */pipenv) export VIRTUAL_ENV="$(cd "$theirs${{PWD#"$ours"}}" && "$program" --venv)" ;;
+esac
+exec "$program" "$@"
+"""
 _NO_WRITES = {
     "PYTHONDONTWRITEBYTECODE": "1",
     "UV_NO_SYNC": "1",
@@ -54,7 +59,7 @@ class Scratch:
     def check_out(self, tree: str, dependencies: Iterable[str], files: Iterable[str]) -> None:
         """Hold this tree and nothing else, but for links to the worktree's `dependencies` and copies of its `files`."""
         # From their repository, which knows their filters and their sparse checkout.
-        git = self._git._replace(env={**self._git.env, "GIT_INDEX_FILE": str(self.root / ".git/index")})
+        git = self._git.with_env(GIT_INDEX_FILE=str(self.root / ".git/index"))
         if self._used:
             self._git.at(self.root)(*PLAIN, "clean", "-qffdx")
         git(*PLAIN, f"--work-tree={self.root}", "read-tree", "--reset", "-u", "--no-recurse-submodules", tree)
@@ -77,12 +82,8 @@ class Scratch:
         guards.mkdir(exist_ok=True)
         for name in _INSTALLERS:
             if found := shutil.which(name, path=suite.env.get("PATH")):
-                lines = ["#!/bin/sh", _SKIP_INSTALLS, f'exec {shlex.quote(found)} "$@"\n']
-                if name in _FIND_VENV:
-                    theirs = f'{shlex.quote(str(suite.directory))}"${{PWD#"$GTD_PROBE"}}"'
-                    find = f"GTD_PROBE={shlex.quote(str(self.root))}; cd {theirs} && {shlex.quote(found)}"
-                    lines.insert(2, f'export VIRTUAL_ENV="$({find} {_FIND_VENV[name]})"')
-                (guards / name).write_bytes(os.fsencode("\n".join(lines)))
+                program, ours, theirs = (shlex.quote(str(path)) for path in (found, self.root, suite.directory))
+                (guards / name).write_bytes(os.fsencode(_GUARD.format(program=program, ours=ours, theirs=theirs)))
                 (guards / name).chmod(0o755)
         return guards
 

@@ -34,8 +34,8 @@ class Sides(NamedTuple):
 
 
 def holds_tests(path: str) -> bool:
-    """Say whether a file of the test side holds tests or their data, and not just settings."""
-    return path.endswith(".rs") or not (re.search(_SETTINGS, path) or format_of(path))
+    """Say whether a file of the test side holds tests or their data, and not just settings or prose."""
+    return path.endswith(".rs") or not (path.endswith(".md") or re.search(_SETTINGS, path) or format_of(path))
 
 
 def split(git: Git, changes: Changes, is_test: Callable[[str], bool], command: str) -> Sides:

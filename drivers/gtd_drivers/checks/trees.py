@@ -98,6 +98,6 @@ def differences(git: Git, old: str, new: str, steering: Sequence[str] = ()) -> C
 @contextmanager
 def _index_of(git: Git, tree: str) -> Iterator[Git]:
     with tempfile.TemporaryDirectory(prefix="gtd-index-") as folder:
-        draft = git._replace(env={**git.env, "GIT_INDEX_FILE": str(Path(folder, "index"))})
+        draft = git.with_env(GIT_INDEX_FILE=str(Path(folder, "index")))
         draft(*PLAIN, "read-tree", tree)
         yield draft
