@@ -204,7 +204,7 @@ class SloppyAgent:
     def play_its_part(self):
         # An earlier attempt may have done it already, or the person may have just committed.
         with suppress(FileNotFoundError, gtd.Refusal):
-            if (beat := self.player.engine.next()).kind == "prompt":
+            if (beat := self.player.engine.next(retry=True)).kind == "prompt":
                 self.player.act(beat)
                 if self.task.state.endswith("building"):
                     self.edit_code()
