@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from benchmarks import commands, editor, fleet, process, turns
+from benchmarks import commands, editor, evidence, fleet, page, process, turns
 from benchmarks.timing import Bench, Row
 
 SECTIONS = {
@@ -16,6 +16,8 @@ SECTIONS = {
     "library": commands.library,
     "process": process.rows,
     "memory": process.memory,
+    "evidence": evidence.rows,
+    "page": page.rows,
     "editor": editor.rows,
     "fleet": fleet.rows,
 }

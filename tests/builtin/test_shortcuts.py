@@ -161,3 +161,13 @@ def test_a_builder_may_not_delete_other_packages(repo, others):
     repo.write({f".gtd/packages/{name}": None for name in others} | {"b.txt": ""})
     refusal = repo.engine.status().refusal
     assert (refusal.code, refusal.paths) == ("queue-changed", (".gtd/packages/02-part-2.md",))
+
+
+def test_a_shortcut_can_be_switched_off(repo):
+    machines = "{buildTail: {states: {squashing: {instead: null}}}}"
+    repo.commit(
+        "configure", {".gtdrc": f"vars: {{testCommand: 'true'}}\nworkflow: {{extends: builtin, machines: {machines}}}"}
+    )
+    moves = {"build.squashing": writing({".gtd/COMMIT_MSG.md": "feat: in my style\n"})}
+    play_until(repo, "idle", short=True, moves=moves)
+    assert repo.subjects()[0] == "feat: in my style"
