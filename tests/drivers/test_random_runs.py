@@ -131,6 +131,7 @@ def prepared(repo, home):
     return copies
 
 
+@pytest.mark.timeout(0 if "GTD_RANDOM_RUNS" in os.environ else 600)
 @pytest.mark.parametrize(("histories", "steps"), [(3, 3), pytest.param(8, 6, marks=pytest.mark.full)])
 def test_no_working_day_loses_approves_or_refunds_anything(prepared, tmp_path, histories, steps):
     reached = Counter()
