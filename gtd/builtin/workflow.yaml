@@ -616,9 +616,10 @@ workflow:
               action: Repair
               describe: Mend the cause, or set `vars.testCommand` in `.gtdrc`.
             "C":
-              to: fix
-              action: Have the agent fix it
-              describe: Change nothing.
+              # Not straight to the fix: the cause may have been mended outside the repository.
+              to: health.check
+              action: Go on
+              describe: Change nothing. The tests run again, and if they still fail the agent is asked to fix them.
         listing:
           actor: check
           label: Preparing your review

@@ -169,6 +169,14 @@ def test_the_quick_lane_asks_once_before_it_pays_to_fix_what_was_red_before(repo
     assert (player.visited.count("quick.red-at-start"), player.visited.count("quick.fix")) == (1, 2)
 
 
+def test_a_cause_that_is_mended_outside_the_repository_costs_no_fix(repo, home):
+    repo.env["GTD_TESTCOMMAND"] = f"ls {home}/tool"
+    player = play_until(repo, "quick.red-at-start", entry="quick.building")
+    (home / "tool").touch()
+    player.until(QUICK_REVIEW)
+    assert "quick.fix" not in player.visited
+
+
 def test_the_gate_changes_its_stamp_with_every_edit(repo):
     player = play_until(repo, REVIEW, short=True)
     player.beat, stamps = repo.engine.next(), {repo.engine.gate().stamp, repo.engine.gate().stamp}
