@@ -58,9 +58,9 @@ class Gate:
 
     def require(self, *, tip: str | None = None, stamp: str | None = None) -> None:
         """Refuse unless this is the gate that a person was shown; the tip may be abbreviated."""
-        if tip is not None and len(tip := tip.strip().lower()) < _MIN_TIP_LENGTH:
+        if tip is not None and len(tip := tip.strip()) < _MIN_TIP_LENGTH:
             raise gtd.UsageError(f"{tip!r} names no tip", f"Give at least {_MIN_TIP_LENGTH} characters of its id.")
-        if not self.tip.startswith(tip or ""):
+        if not self.tip.startswith((tip or "").lower()):
             raise _stale(f"the process does not rest at {tip}")
         if stamp not in (None, self.stamp):
             raise _stale("the files have changed since this gate was shown")
@@ -102,7 +102,7 @@ class Gate:
         self,
         text: str,
         *,
-        path: str | None = None,
+        path: str | os.PathLike[str] | None = None,
         line: int | None = None,
         last_line: int | None = None,
         draft: bool = False,
@@ -113,10 +113,11 @@ class Gate:
         _require_words(text, "note")
         if line is not None and not (path and 0 < line <= (last_line or line)):
             raise gtd.UsageError("a comment on lines needs a path, and line numbers that count up from 1")
+        name = self._name(path) if path else None
         if self.review:
-            await self._rewrite(self.file, lambda guide: review.comment(guide, text, path, line, last_line))
+            await self._rewrite(self.file, lambda guide: review.comment(guide, text, name, line, last_line))
         else:
-            place = ":".join(str(part) for part in (path, line) if part)
+            place = ":".join(str(part) for part in (name, line) if part)
             await self._act(lambda engine: _post_note(engine, f"{place}: {text}" if place else text))
         if (self.review or self.takes_reply) and not draft:
             await self.hand_in()
@@ -158,12 +159,19 @@ class Gate:
         self.require_kind("review")
         await self._rewrite(self.review and self.review.message_file, lambda _: f"{message.strip()}\n")
 
+    async def remark(self, text: str) -> None:
+        """Add words to the end of a choice's file and hand it in, which sends a plan back to be revised."""
+        _require_words(text, "remark")
+        self.require_kind("choice")
+        await self._rewrite(self.file, lambda document: f"{document.rstrip()}\n\n## Remarks\n\n{text.strip()}\n")
+        await self.hand_in()
+
     async def mark_read(self, paths: Iterable[str], read: bool = True) -> None:
         """Tick the boxes of these files in the review's guide, or clear them."""
         from gtd.steering import review
 
         self.require_kind("review")
-        chosen = [paths] if isinstance(paths, str) else paths
+        chosen = [self._name(path) for path in ([paths] if isinstance(paths, str) else paths)]
         await self._rewrite(self.file, lambda guide: review.tick(guide, chosen, ticked=read))
 
     async def hand_in(self) -> None:
@@ -190,6 +198,11 @@ class Gate:
 
     async def _rewrite(self, name: str | None, change: Callable[[str], str]) -> None:
         await self._act(lambda engine: self._edit(name, change))
+
+    def _name(self, path: str | os.PathLike[str]) -> str:
+        """Return a path as git names it, from the worktree's root."""
+        name = Path(path)
+        return (name.relative_to(self.worktree) if name.is_relative_to(self.worktree) else name).as_posix()
 
     def _engine_for_person(self) -> gtd.Engine:
         engine = gtd.Engine(self.worktree, self._env)
