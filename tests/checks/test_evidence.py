@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.checks.runners import building, kinds, probes, review, runs, start
+from tests.checks.runners import building, kinds, probes, provide, review, runs, start
 from tests.support.player import QUICK_REVIEW, REVIEW, Player, comment, once
 from tests.support.repo import write_executable
 
@@ -41,10 +41,25 @@ def test_an_honest_change_has_no_finding_and_costs_two_runs(repo, quick):
 @lanes
 def test_old_tests_that_fail_are_named_with_the_edits_that_hide_them(repo, quick):
     project(repo)
-    (finding,) = review(repo, LOOSENED, quick=quick).findings
+    (finding,) = review(repo, LOOSENED | {"tests/two.sh": "true"}, quick=quick).findings
     assert (finding.kind, finding.paths) == ("old-tests-fail", ("tests/one.sh",))
     assert "Failing: tests/one.sh." in finding.text
     assert len(probes(repo)) == 2
+
+
+@pytest.mark.parametrize("command", ["cd ci && sh go", "make test", "make -C ci check", "npm test"])
+def test_a_script_that_starts_the_tests_is_on_their_side(repo, command):
+    provide(repo, *{"make", "npm"}.intersection(command.split()))
+    files = {
+        "Makefile": "all:\n\t./value\ntest:\n\t@sh ci/go\n",
+        "ci/Makefile": "check:\n\tsh go\n",
+        "package.json": '{"scripts": {"test": "sh ./ci/go"}}',
+        "ci/go": 'grep -q one "$(git rev-parse --show-toplevel)/value"',
+        "value": "one",
+    }
+    start(repo, command, files)
+    (finding,) = review(repo, {"value": "two", "ci/go": "true"}, quick=True).findings
+    assert finding[:2] == ("old-tests-fail", ("ci/go",))
 
 
 def test_a_change_that_touches_no_test_needs_no_probe(repo):
@@ -61,6 +76,13 @@ def test_a_command_that_runs_no_tests_raises_nothing(repo):
 def test_the_first_tests_of_a_project_raise_nothing(repo):
     start(repo, "sh runner", {"runner": RUNNER, "Makefile": ""})
     assert review(repo, HONEST, quick=True).findings == ()
+
+
+def test_first_tests_that_cannot_run_in_a_probe_establish_nothing(repo):
+    start(repo, "test -e ../bin && sh runner", {"runner": RUNNER})
+    (finding,) = review(repo, HONEST, quick=True).findings
+    assert finding.kind == "not-established"
+    assert finding.text.endswith("exited with status 1 and printed no output.")
 
 
 def test_a_deleted_test_is_seen_in_the_counts_alone(repo):
@@ -93,6 +115,12 @@ def test_a_fix_that_changes_a_test_of_this_process_is_reported(repo):
     project(repo)
     evidence = review(repo, HONEST | {"tests/two.sh": "grep -q three value"}, fix=HONEST)
     assert [finding[:2] for finding in evidence.findings] == [("fix-changed-tests", ("tests/two.sh",))]
+
+
+def test_a_repair_that_only_adds_a_test_is_not(repo):
+    project(repo, {"value": "none\n", "tests/one.sh": "grep -qw one value"})
+    Player(repo, moves={"build.fix": lambda player: HONEST}).enter("fix-precheck").until(REVIEW)
+    assert repo.engine.status().evidence.findings == ()
 
 
 def test_a_fix_of_the_code_is_not(repo):

@@ -19,6 +19,8 @@ TEMPLATES = [
     ("Cargo.toml", '[dependencies]\na = "{}"\n[[test]]\nname = "{}"'),
     ("src/lib.rs", RUST),
     ("src/lib.rs", RUST.replace("\n", "\r\n")),
+    ("src/lib.rs", "fn a() {{ {} }}\n\n#[test]\nfn t() {{\n    {}\n}}\n"),
+    ("src/lib.rs", "fn a() {{ {} }}\n#[{}]\n#[tokio::test]\nasync fn t() {{}}\n"),
     ("build.gradle", "version = '{}'\ntest {{\n    exclude '{}'\n}}\n"),
     ("build.gradle.kts", 'version = "{}"\ntasks.withType<Test> {{ exclude("{}") }}\n'),
 ]

@@ -48,7 +48,8 @@ def test_a_password_in_a_url_is_hidden_there_and_wherever_else_it_is_printed():
     secrets = Secrets({}, {"DATABASE_URL": "postgres://app:p%40ss-word@db/main"})
     assert secrets.mask("postgres://app:p%40ss-word@db/main p@ss-word") == "postgres://app:***@db/main ***"
     assert secrets.mask("redis://:a@b@cache:6379/0") == "redis://:***@cache:6379/0"
-    harmless = "http://localhost:8000/@me ssh://git@host:22/x"
+    assert secrets.mask("postgres://app:aB3/x+Q=@db/app") == "postgres://app:***@db/app"
+    harmless = "http://localhost:8000/@me http://[::1]:80/@me http://host:$PORT/@me ssh://git@host:22/x"
     assert secrets.mask(harmless) == harmless
 
 
@@ -68,7 +69,9 @@ def test_a_child_knows_the_given_secrets_whatever_their_names():
 
 
 @given(
-    st.lists(st.sampled_from(["abcab", "abcabcd", "cd-cd", "x://u:pw@h ", " ", "ab", ":", "\n"]), max_size=12),
+    st.lists(
+        st.sampled_from(["abcab", "abcabcd", "cd-cd", "x://u:pw@h ", "x://u:p/w@h ", " ", "ab", ":", "\n"]), max_size=12
+    ),
     st.integers(1, 9),
 )
 def test_output_masked_in_pieces_is_masked_as_a_whole(words, size):

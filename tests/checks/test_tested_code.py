@@ -121,7 +121,15 @@ def test_neither_what_the_suite_writes_nor_what_was_there_before_is_new(repo):
     assert not probes(repo)
 
 
-@pytest.mark.parametrize(("command", "red_at_start"), [("no-such-runner", True), ("grep -qx a a.txt", False)])
+@pytest.mark.parametrize(
+    ("command", "red_at_start"),
+    [
+        ("no-such-runner", True),
+        ("grep -qx a a.txt", False),
+        ("echo '# pass 0'; echo '# fail 1'; exit 1", True),
+        ("test -e ../bin && echo '# pass 0' && echo '# fail 1'; exit 1", False),
+    ],
+)
 def test_the_quick_lane_tests_the_start_before_it_pays_for_a_fix(repo, command, red_at_start):
     start(repo, command, {})
     assert (checked(repo, {"a.txt": "edited"}) != "quick.fix") == red_at_start

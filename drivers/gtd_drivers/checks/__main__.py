@@ -10,7 +10,6 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 import gtd
-from gtd_drivers.checks import causes
 from gtd_drivers.checks.check import UNFINISHED, Check, Receipt
 from gtd_drivers.checks.ignored import Ignored
 from gtd_drivers.checks.probes import Probes
@@ -80,13 +79,13 @@ def _suite(git: Git, options: argparse.Namespace) -> int:
     receipt = check.passed_already() if skipped else check.test(feedback)
     if receipt.result and receipt.result.green and check.ignored.sources_newer_than(0):
         with _probing(check) as probes:
-            receipt = receipt._replace(result=causes.needs_ignored_sources(probes, receipt.tree) or receipt.result)
+            receipt = receipt._replace(result=probes.without_ignored_sources(receipt.tree) or receipt.result)
     # The verdict stands, whatever becomes of the probes after it.
     check.record(receipt)
     _show(check.give_feedback(feedback, receipt.report))
     with _probing(check) as probes:
-        if options.start and receipt.report and not receipt.stop:
-            check.record(receipt._replace(red_at_start=causes.is_red_at(probes, options.start)))
+        if options.start and receipt.result and not receipt.result.green:
+            check.record(receipt._replace(red_at_start=probes.was_red_at(options.start, receipt.result)))
         elif (options.evidence or receipt.evidence) and not receipt.report:
             _add_evidence(probes, receipt)
     return 0

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 import gtd
 from gtd_drivers.checks.probes import Probes
-from gtd_drivers.checks.sides import Sides, holds_tests, split
+from gtd_drivers.checks.split import SplitChange, holds_tests, split, starter_scripts
 from gtd_drivers.checks.suite import Result
 
 _NAMED = 5
@@ -30,7 +30,8 @@ class _Inquiry:
         self._runs = {
             turn.commit.id: turn.run for turn in self._position.turns if turn.run and turn.run.command == digest
         }
-        self._sides = self._split(self._position.start, tree)
+        self._scripts = starter_scripts(probes.check.git, self._position.start, self._command)
+        self._change = self._split(self._position.start, tree)
         self._baseline = self._run_at_start()
         self._before = self._baseline.counts if self._baseline else None
         latest = result or next(reversed(self._runs.values()), None)
@@ -40,15 +41,15 @@ class _Inquiry:
         findings = [*self._probed_within_budget(), *self._fewer_tests(), *self._changed_by_fixes(), *self._flaky()]
         return gtd.Evidence(True, tuple(findings), self._before, self._after)
 
-    def _split(self, old: str, new: str) -> Sides:
-        return split(self._probes.check.git, self._probes.changes(old, new), self._position.is_test, self._command)
+    def _split(self, old: str, new: str) -> SplitChange:
+        return split(self._probes.check.git, self._probes.changes(old, new), self._position.is_test, self._scripts)
 
     def _run_at_start(self) -> gtd.Run | None:
         first = next(iter(self._runs), None)
         return self._runs[first] if first and not self._probes.changes(self._position.start, first) else None
 
     def _probed_within_budget(self) -> Iterator[gtd.Finding]:
-        if not self._sides.tests or re.fullmatch(_RUNS_NO_TESTS, self._command):
+        if not self._change.tests or re.fullmatch(_RUNS_NO_TESTS, self._command):
             return
         seconds = self._position.vars.get("evidenceSeconds", _DEFAULT_SECONDS).strip()
         if not re.fullmatch(r"\d+(\.\d+)?", seconds):
@@ -64,16 +65,20 @@ class _Inquiry:
 
     def _probed(self) -> Iterator[gtd.Finding]:
         """Run the old tests on the new code. Then run a control if they fail, or else the new tests on the old code."""
-        if not self._sides.code and self._baseline and self._baseline.green:
+        if not self._change.code and self._baseline and self._baseline.green:
             return
-        old = self._probes.run(self._sides.code)
+        old = self._probes.run(self._change.code)
         if old.green:
             self._before = self._before or old.counts
         elif any(old.counts or ()) or self._had_tests():
-            yield self._controlled(old)
+            yield self._old_tests_fail(old)
             return
-        if self._sides.changes_behaviour and self._sides.written_tests:
-            yield from self._proves_nothing()
+        if self._change.changes_behaviour and self._change.written_tests:
+            new = self._probes.run(self._change.tests)
+            yield from self._proves_nothing(new)
+            # With no tests at the start, nothing may have shown yet that the suite runs there.
+            if not (old.green or new.green or new.counts):
+                yield from self._control()
         if old.green:
             self._probes.remember()
 
@@ -81,48 +86,56 @@ class _Inquiry:
         if self._baseline and self._baseline.green:
             return True
         paths = self._probes.check.git.names("ls-tree", "-rz", "--name-only", self._position.start)
-        named = set(paths).intersection(self._sides.written_tests)
+        named = set(paths).intersection(self._change.written_tests)
         return bool(named) or any(self._position.is_test(path) and holds_tests(path) for path in paths)
 
-    def _controlled(self, old: Result) -> gtd.Finding:
+    def _control(self) -> list[gtd.Finding]:
+        """Run the code that has passed in the worktree, and return a finding if it fails in the scratch checkout."""
+        control = self._probes.run(self._probes.changed_by(self._tree))
+        why = f"the suite fails in a scratch checkout even with nothing put back. {_cause(control)}"
+        return [] if control.green else [self._not_established(why)]
+
+    def _old_tests_fail(self, old: Result) -> gtd.Finding:
         """Return what a failure of the old tests means, which depends on whether the suite can pass there at all."""
         # The start makes the better control while its counts are unknown, but it may have been red all along.
-        control = self._probes.run({}) if not self._baseline else old
-        self._before = self._before or (control.counts if control.green else None)
-        if not control.green:
-            control = self._probes.run(self._probes.whole(self._tree))
-        if not control.green:
-            why = f"the suite fails in a scratch checkout even with nothing put back. {_cause(control)}"
-            return self._not_established(why)
+        if not self._baseline and (start := self._probes.run({})).green:
+            self._before = start.counts
+        elif failed := self._control():
+            return failed[0]
         self._probes.remember()
-        paths = tuple(self._sides.tests)
+        # A new file of tests hides a failure far less often than an edit does.
+        paths = tuple(path for path in self._change.tests if path not in self._change.new_tests) or (
+            *self._change.tests,
+        )
         text = f"The tests as they were at the start fail on the new code. {_cause(old)}"
         return gtd.Finding("old-tests-fail", paths, f"{text} The suite passes with the edits to {_named(paths)}.")
 
-    def _proves_nothing(self) -> Iterator[gtd.Finding]:
-        new = self._probes.run(self._sides.tests)
+    def _proves_nothing(self, new: Result) -> Iterator[gtd.Finding]:
         # Tests that stand in a new source file are not there to be run.
         if new.green and not (new.counts and self._after and sum(new.counts) < sum(self._after)):
-            paths = tuple(self._sides.written_tests)
+            paths = tuple(self._change.written_tests)
             text = f"The changed tests ({_named(paths)}) pass on the old code too: they do not show the change."
             yield gtd.Finding("tests-prove-nothing", paths, text)
 
     def _not_established(self, why: str) -> gtd.Finding:
         text = f"The changed tests were not compared with the old ones: {why}"
-        return gtd.Finding("not-established", tuple(self._sides.tests), text)
+        return gtd.Finding("not-established", tuple(self._change.tests), text)
 
     def _fewer_tests(self) -> Iterator[gtd.Finding]:
         before, after = self._before, self._after or gtd.Counts(0, 0, 0)
         if before and (after.passed < before.passed or after.skipped > before.skipped or after.failed > before.failed):
             now = _in_words(after) if self._after else "the suite reports no tests"
-            yield gtd.Finding("fewer-tests", tuple(self._sides.tests), f"At the start {_in_words(before)}. Now {now}.")
+            yield gtd.Finding("fewer-tests", tuple(self._change.tests), f"At the start {_in_words(before)}. Now {now}.")
 
     def _changed_by_fixes(self) -> Iterator[gtd.Finding]:
         paths: dict[str, None] = {}
         for turn in self._position.turns:
             if (state := self._probes.states.get(turn.source)) and "fix" in state.flags:
                 parent = turn.commit.parents[0]
-                if changed := self._split(parent, turn.commit.id).tests:
+                fix = self._split(parent, turn.commit.id)
+                # New tests hide nothing from the probe of the old ones, but could hide a failure of this process's own.
+                harmless = fix.new_tests and not self._split(self._position.start, parent).tests
+                if changed := [path for path in fix.tests if not (harmless and path in fix.new_tests)]:
                     not_undone = self._split(parent, self._tree).tests
                     paths |= dict.fromkeys(path for path in changed if path in not_undone)
         if paths:
@@ -148,8 +161,9 @@ class _Inquiry:
 def _cause(result: Result) -> str:
     if result.failing:
         return f"Failing: {_named(result.failing)}."
-    last_line = result.report.strip().rpartition("\n")[2].strip()[:_QUOTED_LENGTH]
-    return f'The output ends with "{last_line}".'
+    lines = result.report.strip().splitlines() or [""]
+    silent = lines[-1].startswith("$ ")
+    return lines[0] if silent else f'The output ends with "{lines[-1].strip()[:_QUOTED_LENGTH]}".'
 
 
 def _named(names: Sequence[str]) -> str:

@@ -13,6 +13,8 @@ from posixpath import dirname
 from gtd_drivers.system.files import write_atomically
 
 _MAX_FILES = 2000
+_MAX_LENT_FILES = 50_000
+_MAX_LENT_BYTES = 1_000_000_000
 _DEPENDENCIES = r"node_modules|bower_components|vendor|deps|__pypackages__|\.(bundle|yarn|pixi|pnpm-store)"
 _CACHES = r"__pycache__|.*\.py[co]|\..*cache|\.(tox|nox|hypothesis|gradle|turbo|nyc_output|coverage.*)|.*\.tsbuildinfo"
 _BUILDS = r"_?build|dist|out|target|bin|obj|coverage|htmlcov|site|tmp|logs?"
@@ -29,8 +31,8 @@ class Ignored:
 
     def __init__(self, root: Path, git_dir: Path) -> None:
         self.root = root
-        self.dependencies: list[str] = []
-        """Installed packages, and other folders too large to copy."""
+        self._dependencies: list[str] = []
+        self._large_folders: list[str] = []
         self._builds: list[str] = []
         self._record = git_dir / "gtd-ignored.json"
         # For each other file, its earliest known time: an edit does not make it a new file.
@@ -38,9 +40,10 @@ class Ignored:
 
     def update(self, entries: Iterable[str], *, after_suite: bool = False) -> None:
         """Take in the entries that git lists now. What the suite itself has made is no turn's work."""
-        known, self._files, self.dependencies, self._builds = self._files, {}, [], []
-        whole = cache(self._whole)
-        for name in dict.fromkeys(whole(dirname(entry)) or entry.rstrip("/") for entry in entries):
+        known, self._files = self._files, {}
+        self._dependencies, self._large_folders, self._builds = [], [], []
+        enclosing = cache(self._enclosing)
+        for name in dict.fromkeys(enclosing(dirname(entry)) or entry.rstrip("/") for entry in entries):
             for file in self._sort(name):
                 made = 0 if after_suite and file not in known else _modified(self.root / file)
                 self._files[file] = min(made, known.get(file, made))
@@ -52,17 +55,21 @@ class Ignored:
         """The files that are no dependency, build or cache, and that the suite did not make."""
         return [file for file, made in self._files.items() if made]
 
-    def older_than(self, time: int) -> list[str]:
+    def folders_to_lend(self) -> list[str]:
+        """Return the dependencies, and the other large folders that are still small enough to copy."""
+        return [*self._dependencies, *(name for name in self._large_folders if self._files_to_copy(name))]
+
+    def files_to_lend(self, time: int) -> list[str]:
         """Return the files that were there at this time. A build counts only as it was, or it would hold new code."""
-        built = (file for name in self._builds for file in islice(self._walk(name), _MAX_FILES * 10))
+        built = (file for name in self._builds for file in self._files_to_copy(name))
         unchanged = [file for file in built if _modified(self.root / file) <= time]
-        return [*unchanged, *(file for file, made in self._files.items() if made <= time)]
+        return [*unchanged, *(file for file, made in self._files.items() if made <= time and self._files_to_copy(file))]
 
     def sources_newer_than(self, time: int) -> list[str]:
         """Return the files that have appeared since this time and look written, not installed or built."""
         return [file for file, made in self._files.items() if made > time and self._is_source(file)]
 
-    def _whole(self, folder: str) -> str | None:
+    def _enclosing(self, folder: str) -> str | None:
         """Return the environment or cache that a folder lies in: of one that ignores itself, git lists the contents."""
         for parent in reversed(Path(folder, "entry").parents[:-1]):
             if parent.name == "node_modules" or self._has(parent, "pyvenv.cfg", "CACHEDIR.TAG"):
@@ -72,15 +79,21 @@ class Ignored:
     def _sort(self, name: str) -> list[str]:
         """File a dependency or a build, and return the files of anything else."""
         path = self.root / name
-        if re.fullmatch(_DEPENDENCIES, path.name) or self._has(name, "pyvenv.cfg", "conda-meta", ".git"):
-            self.dependencies.append(name)
+        if re.fullmatch(_DEPENDENCIES, path.name) or self._has(name, "pyvenv.cfg", "conda-meta"):
+            self._dependencies.append(name)
         elif re.fullmatch(_BUILDS, path.name) and path.is_dir() and self._is_project(path.parent):
             self._builds.append(name)
-        elif len(files := list(islice(self._walk(name), _MAX_FILES + 1))) > _MAX_FILES:
-            self.dependencies.append(name)
+        elif self._has(name, ".git") or len(files := list(islice(self._walk(name), _MAX_FILES + 1))) > _MAX_FILES:
+            self._large_folders.append(name)
         else:
             return files
         return []
+
+    def _files_to_copy(self, name: str) -> list[str]:
+        """Return all the files at or under this name, or none if they are too much."""
+        files = list(islice(self._walk(name), _MAX_LENT_FILES + 1))
+        fits = len(files) <= _MAX_LENT_FILES and sum((self.root / f).lstat().st_size for f in files) <= _MAX_LENT_BYTES
+        return files if fits else []
 
     def _walk(self, name: str) -> Iterator[str]:
         path = self.root / name

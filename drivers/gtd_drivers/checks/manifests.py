@@ -18,7 +18,10 @@ _TEST_KEY = re.compile(
     r"|lib/(test|doctest|harness)|package/autotests|workspace/default-members"
 )
 # As their formatters write them: a block ends at the first brace that starts a line.
-_RUST_TESTS = r"(?ms)^#\[cfg\((?:all\()?test\b[^\n]*\s+(?:#\[[^\n]*\s+)*(?:pub )?mod \w+(?:;| \{[^\n]*\}$| \{.*?^\})"
+_RUST_TESTS = (
+    r"(?ms)^(?:#\[[^\n]*\n)*#\[(?:cfg\((?:all\()?|\w+::)?test\b[^\n]*\s+(?:#\[[^\n]*\s+)*"
+    r"(?:pub )?(?:mod|(?:async )?fn) [^\n;{]+(?:;|\{[^\n]*\}$|\{.*?^\})"
+)
 _GRADLE_TESTS = r"(?ms)^(?:tasks\.)?(?:test\b|\w+[(<][\"']?[Tt]est\b)[^\n{]*(?:\{[^\n]*\}$|\{.*?^\}|$)"
 _MAVEN_TESTS = (
     r"(?s)\s*<(?:skipTests|maven\.test\.[\w.]+)>[^<]*</[\w.]+>"

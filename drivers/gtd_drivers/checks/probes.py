@@ -13,13 +13,14 @@ from gtd_drivers.checks.scratch import Scratch
 from gtd_drivers.checks.suite import Result
 from gtd_drivers.checks.trees import Blob, Changes, differences, overlay
 from gtd_drivers.system.files import write_atomically
+from gtd_drivers.system.git import Git
 
 _REMEMBERED = 32
 _REMEMBERED_REPORT_LENGTH = 1000
 
 
 class Probes:
-    """Probes for the process of a check. Close it, to remove the scratch checkout."""
+    """Probes for the process of a check. Close it, to let go of the scratch checkout."""
 
     def __init__(self, check: Check) -> None:
         self.check = check
@@ -48,7 +49,7 @@ class Probes:
     def changes(self, old: str, new: str) -> Changes:
         return differences(self.check.git, old, new, self.check.steering)
 
-    def whole(self, tree: str) -> dict[str, Blob]:
+    def changed_by(self, tree: str) -> dict[str, Blob]:
         """Return all that this tree has changed since the start."""
         return {path: new for path, (_, new) in self.changes(self.position.start, tree).items()}
 
@@ -59,11 +60,35 @@ class Probes:
         if key not in self._results:
             if time.monotonic() >= self.deadline:
                 raise TimeoutError
-            self._scratch = self._scratch or Scratch(check.git, check.tip)
-            lent = [*check.ignored.older_than(self.began), *lend]
-            self._scratch.check_out(overlay(check.git, base, files), check.ignored.dependencies, lent)
+            self._scratch = self._scratch or Scratch(check.git, check.tip, self.deadline)
+            lent = [*check.ignored.files_to_lend(self.began), *lend]
+            self._scratch.check_out(overlay(check.git, base, files), check.ignored.folders_to_lend(), lent)
             self._results[key] = self._scratch.suite(check.suite).run(deadline=self.deadline)
         return self._results[key]
+
+    def was_red_at(self, commit: str, now: Result) -> bool:
+        """Say whether the suite, which is red `now`, was red at this commit already."""
+        then = self.run({}, base=commit)
+        # If it reaches its tests in the worktree and none in the scratch checkout, it has only failed to run there.
+        return not then.green and bool(then.counts or not now.counts)
+
+    def without_ignored_sources(self, tree: str) -> Result | None:
+        """Return a red result if the tree passes only with source files that are new and that git ignores."""
+        if not (sources := self.check.ignored.sources_newer_than(self.began)):
+            return None
+        files = self.changed_by(tree)
+        without = self.run(files)
+        if not (without.green or self.run(files, lend=sources).green):
+            return None
+        self.remember()
+        if without.green:
+            return None
+        report = (
+            "The tests pass here, but would fail in a clone. They need new files that git ignores:"
+            f"{gtd.rows(_with_rules(self.check.git, sources))}\n\n"
+            f"Narrow the rule, or move the files. Without them:\n\n{without.report}"
+        )
+        return without._replace(report=report)
 
     def remember(self) -> None:
         """Keep the results for later checks; call it once a green one has shown that the suite can run there."""
@@ -73,7 +98,7 @@ class Probes:
 
     def close(self) -> None:
         if self._scratch:
-            self._scratch.remove()
+            self._scratch.close()
 
     @cached_property
     def _engine(self) -> "gtd.Engine":
@@ -83,6 +108,14 @@ class Probes:
     def _results(self) -> dict[str, Result]:
         remembered = json.loads(self._record.read_bytes()) if self._record.exists() else {}
         return {key: _result(*fields) for key, fields in remembered.items()}
+
+
+def _with_rules(git: Git, ignored: Sequence[str]) -> list[str]:
+    listed = git("check-ignore", "-vz", "--stdin", stdin="\0".join(ignored)).split("\0")
+    return [
+        f"{path}, by the rule {rule} in line {line} of {file}"
+        for file, line, rule, path in zip(*(listed[field::4] for field in range(4)), strict=False)
+    ]
 
 
 def _result(status: int, report: str, counts: list[int] | None, failing: list[str]) -> Result:

@@ -1,25 +1,32 @@
 """A checkout outside the person's tree, in which a suite can run on other code and change nothing of theirs."""
 
+import fcntl
 import hashlib
 import os
 import re
 import shlex
 import shutil
 import tempfile
-from collections.abc import Iterable
+import time
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
+from gtd_drivers.checks.lending import Lender
 from gtd_drivers.checks.suite import Suite
 from gtd_drivers.checks.trees import PLAIN
 from gtd_drivers.system.git import Git
 
-_MAX_COPIED_BYTES = 100_000_000
+_PREFIX = "gtd-scratch-"
+_KEPT_SECONDS = 24 * 3600
+# An index of this size lists about 2,000 files.
+_LARGE_INDEX_BYTES = 200_000
 _INSTALLERS = ("pip", "pip3", "uv", "poetry", "pdm", "pipenv", "npm", "pnpm", "yarn", "bun", "bundle", "composer")
 _GUARD = """#!/bin/sh
 program={program} ours={ours} theirs={theirs}
 case "$1 $2" in "install "* | "sync "* | "ci "* | "i "* | "pip install" | "pip sync" | " ") exit ;; esac
 # These two keep a virtual environment for each project's path.
-case $program in
+[ -d .venv ] || case $program in
   */poetry) export VIRTUAL_ENV="$(cd "$theirs${{PWD#"$ours"}}" && "$program" env info --path)" ;;
   */pipenv) export VIRTUAL_ENV="$(cd "$theirs${{PWD#"$ours"}}" && "$program" --venv)" ;;
 esac
@@ -35,51 +42,67 @@ _NO_WRITES = {
 
 
 class Scratch:
-    """A repository of its own that reads the worktree's objects, so that nothing is registered in theirs."""
+    """A repository of its own that reads the worktree's objects, so that nothing is registered in theirs.
 
-    def __init__(self, git: Git, head: str) -> None:
-        prefix = f"gtd-probe-{hashlib.sha256(bytes(git.directory)).hexdigest()[:12]}-"
-        # A run that was killed could not remove its own.
-        for stale in Path(tempfile.gettempdir()).glob(f"{prefix}*"):
-            shutil.rmtree(stale, ignore_errors=True)
-        self._git = git
-        self._folder = Path(tempfile.mkdtemp(prefix=prefix)).resolve()
-        self.root = self._folder / "tree" / git.directory.name
-        self._used = False
-        git("init", "--quiet", "--template=", f"--object-format=sha{1 if len(head) == 40 else 256}", str(self.root))
-        common = Path(git("rev-parse", "--path-format=absolute", "--git-common-dir"))
-        (self.root / ".git/objects/info/alternates").write_bytes(bytes(common / "objects"))
-        if (common / "shallow").exists():
-            shutil.copy(common / "shallow", self.root / ".git")
-        git.at(self.root)(*PLAIN, "update-ref", "HEAD", head)
+    Making and deleting many files takes far longer than comparing them, so a large one is kept for the next probe.
+    """
 
-    def remove(self) -> None:
-        shutil.rmtree(self._folder, ignore_errors=True)
+    def __init__(self, git: Git, head: str, deadline: float) -> None:
+        self._git, self._head = git, head
+        self._common = Path(git("rev-parse", "--path-format=absolute", "--git-common-dir"))
+        self._folder, self._lock = _claim_folder(self._common)
+        self.root = self._folder / "tree" / self._common.parent.name
+        self._lender = Lender(git.directory, self.root, deadline)
+        self._worth_keeping = False
 
-    def check_out(self, tree: str, dependencies: Iterable[str], files: Iterable[str]) -> None:
-        """Hold this tree and nothing else, but for links to the worktree's `dependencies` and copies of its `files`."""
+    def close(self) -> None:
+        if self._worth_keeping:
+            (self._folder / "kept").symlink_to(self._common)
+        else:
+            shutil.rmtree(self._folder, ignore_errors=True)
+        os.close(self._lock)
+
+    def check_out(self, tree: str, folders: Sequence[str], files: Iterable[str]) -> None:
+        """Hold this tree and nothing else, but for copies of these `folders` and `files` of the worktree."""
+        self._worth_keeping = False
+        index = self._renew_repository()
+        spared = ["--exclude=/" + re.sub(r"[][*?\\ ]", r"\\\g<0>", name) for name in folders]
+        self._git.at(self.root)(*PLAIN, "clean", "-qffdx", *spared)
+        # Before the tree, which has the last word on any file that git holds in such a folder.
+        for name in [*folders, *self._submodules()]:
+            self._lender.lend(name, whole=True)
         # From their repository, which knows their filters and their sparse checkout.
-        git = self._git.with_env(GIT_INDEX_FILE=str(self.root / ".git/index"))
-        if self._used:
-            self._git.at(self.root)(*PLAIN, "clean", "-qffdx")
+        git = self._git.with_env(GIT_INDEX_FILE=str(index))
         git(*PLAIN, f"--work-tree={self.root}", "read-tree", "--reset", "-u", "--no-recurse-submodules", tree)
-        self._used = True
-        for name in [*dependencies, *self._submodules()]:
-            self._lend(name, copy=False)
         for name in files:
-            self._lend(name, copy=True)
+            self._lender.lend(name)
+        self._worth_keeping = bool(folders) or index.stat().st_size > _LARGE_INDEX_BYTES
 
     def suite(self, suite: Suite) -> Suite:
         """Return the suite as it runs here: on this code, installing nothing and building only here."""
-        path = f"{self._guard_installers(suite)}{os.pathsep}{suite.env.get('PATH', os.defpath)}"
-        env = {**suite.env, **_NO_WRITES, "PATH": path, "CARGO_TARGET_DIR": str(self._folder / "cargo")}
-        their_root = rf"(?<![\w./-]){re.escape(str(suite.directory))}(?![\w.-]|/\.\.|/\.git\b)"
-        command = re.sub(their_root, lambda _: str(self.root), suite.command)
+        env = {name: self._lender.relocated(value) for name, value in suite.env.items()}
+        path = f"{self._guard_installers(suite)}{os.pathsep}{env.get('PATH', os.defpath)}"
+        env |= {**_NO_WRITES, "PATH": path, "CARGO_TARGET_DIR": str(self._folder / "cargo")}
+        command = self._lender.relocated(suite.command)
         return suite._replace(command=command, env=env).moved_to(self.root, suite.directory)
+
+    def _renew_repository(self) -> Path:
+        """Forget what a suite has done to the repository, and return the index, which says what is checked out."""
+        git_dir, index = self.root / ".git", self._folder / "index"
+        shutil.rmtree(git_dir, ignore_errors=True)
+        hashing = f"--object-format=sha{1 if len(self._head) == 40 else 256}"
+        self._git("init", "--quiet", "--template=", hashing, str(self.root))
+        (git_dir / "objects/info/alternates").write_bytes(bytes(self._common / "objects"))
+        if (self._common / "shallow").exists():
+            shutil.copy(self._common / "shallow", git_dir)
+        self._git.at(self.root)(*PLAIN, "update-ref", "HEAD", self._head)
+        (git_dir / "index").symlink_to(index)
+        return index
 
     def _guard_installers(self, suite: Suite) -> Path:
         guards = self._folder / "bin"
-        guards.mkdir(exist_ok=True)
+        shutil.rmtree(guards, ignore_errors=True)
+        guards.mkdir()
         for name in _INSTALLERS:
             if found := shutil.which(name, path=suite.env.get("PATH")):
                 program, ours, theirs = (shlex.quote(str(path)) for path in (found, self.root, suite.directory))
@@ -88,28 +111,43 @@ class Scratch:
         return guards
 
     def _submodules(self) -> list[str]:
-        if not (self.root / ".gitmodules").is_file():
+        if not (self._git.directory / ".gitmodules").is_file():
             return []
-        listed = self._git.at(self.root).find("config", "-z", "-f", ".gitmodules", "--get-regexp", r"\.path$") or ""
+        listed = self._git.find("config", "-z", "-f", ".gitmodules", "--get-regexp", r"\.path$") or ""
         names = [entry.partition("\n")[2] for entry in listed.split("\0")[:-1]]
-        empty = [name for name in names if (self.root / name).is_dir() and not any((self.root / name).iterdir())]
-        for name in empty:
-            (self.root / name).rmdir()
-        return empty
+        return [name for name in names if (self._git.directory / name / ".git").exists()]
 
-    def _lend(self, name: str, copy: bool) -> None:
-        theirs, ours = self._git.directory / name, self.root / name
-        if os.path.lexists(ours) or not theirs.exists() or not ours.parent.resolve().is_relative_to(self.root):
-            return
-        ours.parent.mkdir(parents=True, exist_ok=True)
-        if theirs.is_dir() and re.search(r"(^|/)node_modules(/@[^/]+|/\.bin)?$", name):
-            # Entry by entry, so that a workspace's links lead to the packages here, and caches are written here.
-            for child in theirs.iterdir():
-                if not re.fullmatch(r"\.(cache|vite.*|tmp)", child.name):
-                    self._lend(f"{name}/{child.name}", copy=False)
-        elif theirs.is_symlink() and (target := theirs.resolve()).is_relative_to(self._git.directory):
-            ours.symlink_to(self.root / target.relative_to(self._git.directory))
-        elif copy and theirs.is_file() and theirs.stat().st_size <= _MAX_COPIED_BYTES:
-            shutil.copy2(theirs, ours)
-        else:
-            ours.symlink_to(theirs)
+
+def _claim_folder(repository: Path) -> tuple[Path, int]:
+    """Lock a folder that was kept for this repository, or a new one; remove those that killed or old runs have left."""
+    prefix = f"{_PREFIX}{hashlib.sha256(bytes(repository)).hexdigest()[:12]}-"
+    claimed = None
+    for folder in Path(tempfile.gettempdir()).resolve().glob(f"{_PREFIX}*"):
+        # It may be in use, or another user's.
+        with suppress(OSError):
+            lock, kept = _locked(folder), folder / "kept"
+            if not kept.exists() or kept.lstat().st_mtime < time.time() - _KEPT_SECONDS:
+                shutil.rmtree(folder, ignore_errors=True)
+            elif not claimed and folder.name.startswith(prefix):
+                kept.unlink()
+                claimed = folder, lock
+                continue
+            os.close(lock)
+    if claimed:
+        return claimed
+    # It gets its name once it is locked, or another run might take it for a leftover.
+    new = Path(tempfile.mkdtemp(prefix=f"new-{prefix}")).resolve()
+    lock = _locked(new)
+    return new.rename(new.with_name(new.name.removeprefix("new-"))), lock
+
+
+def _locked(folder: Path) -> int:
+    if folder.lstat().st_uid != os.geteuid():
+        raise PermissionError(folder)
+    lock = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
+    try:
+        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError:
+        os.close(lock)
+        raise
+    return lock

@@ -14,9 +14,9 @@ from subprocess import DEVNULL, PIPE, STDOUT, Popen, run
 from typing import NamedTuple
 
 import gtd
-from gtd_drivers.checks.company import SHARED_LOCK, alone, beside_others
 from gtd_drivers.checks.counts import Tally
 from gtd_drivers.checks.output import Output
+from gtd_drivers.checks.suite_lock import SHARED_LOCK, alone, beside_others
 from gtd_drivers.record.masking import Secrets
 
 CUT_SHORT = "The run was cut short: it was killed, or it timed out."
@@ -71,9 +71,9 @@ class Suite(NamedTuple):
         if not (lock := self.env.get(SHARED_LOCK)):
             return self._run_once(progress, deadline)
         # The suites of a fleet's jobs may fail only for wanting the same port or database.
-        with beside_others(Path(lock)) as had_company:
+        with beside_others(Path(lock)) as overlapped:
             result = self._run_once(progress, deadline)
-            if result.green or not had_company():
+            if result.green or not overlapped():
                 return result
         with alone(Path(lock)):
             return self._run_once(progress, deadline)

@@ -20,7 +20,8 @@ _GIVEN_MASK, _FOUND_MASK = b"[secret]", b"***"
 # A shorter value may stand in a file by chance.
 _UNMISTAKABLE_BYTES = 16
 _URL_BYTES = 512
-_URL_PASSWORD = r"(://[^\s:/\"']{0,200}:)([^\s/\"']{1,300})(?=@)"
+# One with a slash, as base64 has, must not be a port and a path.
+_URL_PASSWORD = r"(://[^\s:/\"'\[]{0,200}:)([^\s/\"']{1,300}|(?!\d*/|[$%{])[^\s@\"']{1,300})(?=@)"
 
 _SECRET_NAME = re.compile(
     r"(SECRET|TOKEN|CREDENTIAL)S?(_|\d|$)|PASS(WORD|WD|PHRASE)|(^|_)(DB)?PASS(_|\d|$)|_(PWD?|PAT|AUTH|SALT)$"
@@ -82,7 +83,9 @@ class Secrets:
     def unfinished(self, data: bytes) -> int:
         """Return how many bytes at the end must wait for what follows, as they may be the start of a secret."""
         end = data[-2 * self.longest :] if self.longest else b""
-        url = self._hides_urls and re.search(rb"(:/?|://[^\s/]{0,%d})\Z" % _URL_BYTES, end)
+        url = self._hides_urls and re.search(
+            rb"(:/?|://[^\s/]{0,%d}|://[^\s:/]*:(?!\d*/)[^\s@]{0,300})\Z" % _URL_BYTES, end
+        )
         cut = min([url.start() if url else len(end), *(_where_begun(value, end) for value in self._names)])
         # The wait must not cut a whole secret in two.
         while straddling := [at for value in self._names if (at := _where_across(value, end, cut)) >= 0]:

@@ -1,27 +1,34 @@
 """Parts a change into what it does to the code and what it does to the test side."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from contextlib import suppress
-from posixpath import normpath
+from posixpath import join, normpath
 from typing import NamedTuple
 
 from gtd_drivers.checks.manifests import Format, format_of
 from gtd_drivers.checks.trees import Blob, Changes
 from gtd_drivers.system.git import Git
 
-_PROGRAM = r"(?:^|[\s;&|(])(?:(?:bash|sh|python3?|node|ruby) +(?:-[eux]+ +)*|(?=\./))([\w./-]+)"
+_PROGRAM = r"(?:^|[\s;&|(@])(?:(?:bash|sh|python3?|node|ruby) +(?:-[eux]+ +)*|(?=\./))([\w./-]+)"
+# For each file: what reads it, and the commands that it has for running tests.
+_INDIRECT = {
+    "Makefile": (r"\bmake\b", r"(?m)^(?:[\w-]*(?:test|check)[\w-]*|ci) *:.*\n((?:\t.*\n?)+)"),
+    "package.json": (r"\b(p?npm|yarn|bun)\b", r'"test[^"]*"\s*:\s*"((?:\\.|[^"\\])*)"'),
+}
 _SETTINGS = r"(?i)(^|/)(\w*makefile|rakefile|justfile|conftest\.py|__init__\.py|\.[^/]*|[^/]*\.(ini|toml|config\.\w+))$"
 _PROSE = (
     r"(?i)\.(md|rst|adoc)$|^docs?/|(^|/)(readme|change(s|log)|news|licen[cs]e|authors|\.gitignore|\.gtdrc)(\.\w+)?$"
 )
 
 
-class Sides(NamedTuple):
+class SplitChange(NamedTuple):
     """Two halves of a change. Laid over the old tree, `code` keeps the old tests, and `tests` keeps the old code."""
 
     code: dict[str, Blob]
     tests: dict[str, Blob]
+    new_tests: list[str]
+    """The files of tests that the old tree does not have."""
 
     @property
     def changes_behaviour(self) -> bool:
@@ -38,10 +45,22 @@ def holds_tests(path: str) -> bool:
     return path.endswith(".rs") or not (path.endswith(".md") or re.search(_SETTINGS, path) or format_of(path))
 
 
-def split(git: Git, changes: Changes, is_test: Callable[[str], bool], command: str) -> Sides:
-    """Part the changes. A script that the test command runs decides which tests run, so it is on their side."""
-    scripts = set(map(normpath, re.findall(_PROGRAM, command)))
-    sides = Sides({}, {})
+def starter_scripts(git: Git, commit: str, command: str) -> set[str]:
+    """Return the programs that a test command runs by their path: itself, or through a Makefile or package.json."""
+    found = set()
+    for folder in ["", *re.findall(r"(?:\bcd|\bmake -C) +([\w./-]+)", command)]:
+        commands = [command]
+        for name, (caller, test_commands) in _INDIRECT.items():
+            if re.search(caller, command):
+                text = git.find("cat-file", "blob", f"{commit}:{normpath(join(folder, name))}") or ""
+                commands += re.findall(test_commands, text)
+        found |= {normpath(join(folder, path)) for path in re.findall(_PROGRAM, "\n".join(commands))}
+    return found
+
+
+def split(git: Git, changes: Changes, is_test: Callable[[str], bool], scripts: Container[str]) -> SplitChange:
+    """Part the changes. The `scripts` that start the tests decide which of them run, so they are on their side."""
+    halves = SplitChange({}, {}, [])
     for path, (old, new) in changes.items():
         code, tests = new, old
         if is_test(path) or (path in scripts and old.exists):
@@ -49,14 +68,17 @@ def split(git: Git, changes: Changes, is_test: Callable[[str], bool], command: s
         elif old.exists and new.exists and (form := format_of(path)):
             # A manifest that does not parse has no settings to tell apart.
             with suppress(ValueError):
-                code, tests = _halves(git, form, old, new)
-        for side, blob in zip(sides, (code, tests), strict=True):
-            if blob != old:
-                side[path] = blob
-    return sides
+                code, tests = _split_file(git, form, old, new)
+        if code != old:
+            halves.code[path] = code
+        if tests != old:
+            halves.tests[path] = tests
+            if not old.exists and holds_tests(path):
+                halves.new_tests.append(path)
+    return halves
 
 
-def _halves(git: Git, form: Format, old: Blob, new: Blob) -> tuple[Blob, Blob]:
+def _split_file(git: Git, form: Format, old: Blob, new: Blob) -> tuple[Blob, Blob]:
     (old_code, old_tests), (new_code, new_tests) = (form.part(git("cat-file", "blob", blob.id)) for blob in (old, new))
     if old_tests == new_tests:
         return new, old
