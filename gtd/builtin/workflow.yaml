@@ -31,7 +31,8 @@ workflow:
       **/jest.config.* **/jest.setup.* **/vitest.config.* **/vitest.setup.* **/vitest.workspace.* **/vite.config.*
       **/.mocharc* **/.rspec **/phpunit.xml* **/nextest.toml **/*.runsettings **/Makefile **/makefile **/GNUmakefile
       **/Rakefile **/justfile
-      **/run*tests* **/test.sh scripts/test **/.npmrc **/.cargo/config.toml **/.pytest.toml
+      **/run*tests* **/test.sh scripts/test **/.npmrc **/.cargo/config.toml **/.pytest.toml t/** **/*.golden
+      **/*.expected **/*.approved.*
 
   stateDir: <%= it.vars.stateDir %>
 

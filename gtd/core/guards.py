@@ -6,7 +6,7 @@ from gtd import steering
 from gtd.core import packages
 from gtd.core.rendering import holds
 from gtd.core.rest import Rest
-from gtd.core.rounds import has_words, last_round, pending_round
+from gtd.core.rounds import edited_files, has_words, last_round, pending_round
 from gtd.core.wording import restore_command, rows
 from gtd.errors import Refusal, RepositoryError
 from gtd.workflow.model import Flag
@@ -75,7 +75,7 @@ def _sign_off(rest: Rest) -> None:
             "then tick every box to sign off, or write a comment.",
             [file],
         )
-    edited = rest.code(rest.changes, file)
+    edited = edited_files(rest, pending_round(rest))
     if has_words(rest, pending_round(rest)) or not rest.snapshot.worktree.untracked.issuperset(edited):
         return
     from gtd.steering.review import unticked

@@ -109,16 +109,14 @@ def _decide_move(rest: Rest, way: Advance | Attempt, usage: Usage) -> Decision:
 
 
 def _unmatched(rest: Rest) -> Refusal:
+    # A script's own files are no advice to the person whose draft is in its way.
+    ours = rest.state.kind == "script" and "feedback" in rest.chart.roles
     expected = rows(["no change" if edge.pattern == CLEAN else edge.pattern for edge in rest.edges]) or " nothing"
     hint = "Make a change that it expects, or undo these. `gtd next` says what is asked."
     if rest.state.kind == "script":
         hint = "If the script left these behind, as test runners do, add them to .gitignore. Otherwise move them away."
-    return Refusal(
-        "unmatched-changes",
-        f"this step does not expect these changes:{rows(rest.changes)}\nIt expects:{expected}",
-        hint,
-        [path for _, path in rest.changes],
-    )
+    message = f"this step does not expect these changes:{rows(rest.changes)}" + f"\nIt expects:{expected}" * (not ours)
+    return Refusal("unmatched-changes", message, hint, [path for _, path in rest.changes])
 
 
 def _rewind(rest: Rest) -> Iterator[Step]:

@@ -7,6 +7,7 @@ from gtd.core import notes
 from gtd.core.rest import Rest
 from gtd.core.values import Change, Note, Turn
 from gtd.steering import Comment
+from gtd.workflow.patterns import lies_in
 
 
 class Round(NamedTuple):
@@ -61,9 +62,16 @@ def has_words(rest: Rest, review: Round) -> bool:
     return reworded(*guide_texts(rest, review))
 
 
+def edited_files(rest: Rest, review: Round) -> list[str]:
+    """Return the code that a reviewer changed, and any file that they put among the declared steering files."""
+    declared = [*rest.chart.roles.values()]
+    strays = (path for path in rest.plumbing(review.changes) if declared and not lies_in(declared, path))
+    return [*rest.code(review.changes, review.file), *(path for path in strays if path != review.file)]
+
+
 def has_comment(rest: Rest, review: Round) -> bool:
     """Whether a reviewer asked for anything."""
-    return bool(rest.code(review.changes, review.file)) or has_words(rest, review)
+    return bool(edited_files(rest, review)) or has_words(rest, review)
 
 
 def last_round_has_comment(rest: Rest) -> bool:
@@ -92,7 +100,7 @@ def comments(rest: Rest, review: Round, said: Sequence[Note]) -> Iterator[Commen
 
     yield from comments_between(*guide_texts(rest, review))
     yield from (Comment(note.text) for note in said)
-    yield from (Comment("You edited this file.", path) for path in rest.code(review.changes, review.file))
+    yield from (Comment("You edited this file.", path) for path in edited_files(rest, review))
 
 
 def answered_rounds(rest: Rest) -> list[ReviewRound]:

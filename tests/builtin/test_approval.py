@@ -62,13 +62,14 @@ def test_a_persons_tick_outlives_the_agents_next_turn(repo):
 
 
 @pytest.mark.parametrize(("entry", "gate"), LANES)
-def test_a_new_file_beside_a_sign_off_has_to_be_staged_or_moved(repo, entry, gate):
+@pytest.mark.parametrize("name", ["notes.txt", ".gtd/COMMENTS.md"])
+def test_a_new_file_beside_a_sign_off_has_to_be_staged_or_moved(repo, entry, gate, name):
     player = play_until(repo, gate, entry=entry, short=True)
     player.beat = repo.engine.next()
-    repo.write(sign_off(player) | {"notes.txt": "mine\n"})
+    repo.write(sign_off(player) | {name: "mine\n"})
     refusal = repo.engine.status().refusal
-    assert (refusal.code, refusal.paths) == ("untracked-at-review", ("notes.txt",))
-    repo.git("add", "notes.txt")
+    assert (refusal.code, refusal.paths) == ("untracked-at-review", (name,))
+    repo.git("add", name)
     assert repo.engine.gate().review.commented
     repo.land()
     assert player.step().target in ("build.review.collecting", "quick.building")
@@ -170,7 +171,8 @@ def test_the_quick_lane_asks_once_before_it_pays_to_fix_what_was_red_before(repo
 
 
 def test_a_cause_that_is_mended_outside_the_repository_costs_no_fix(repo, home):
-    repo.env["GTD_TESTCOMMAND"] = f"ls {home}/tool"
+    repo.commit("check", {"check.sh": f"test -e {home}/tool\n"})
+    repo.env["GTD_TESTCOMMAND"] = "bash check.sh"
     player = play_until(repo, "quick.red-at-start", entry="quick.building")
     (home / "tool").touch()
     player.until(QUICK_REVIEW)
