@@ -19,7 +19,8 @@ _INDENT = " " * 7
 def process(log: Log) -> str:
     if not log.turns:
         return "No process is under way, and none was ended here. `gtd log --all` lists what is retained."
-    lines = [f"{'Under way' if log.under_way else 'Last retained process'}: {_count(len(log.turns), 'turn')}", ""]
+    status = "Under way" if log.under_way else "Last retained process"
+    lines = [f"{status}: {_count(len(log.turns), 'turn')} ({_count(log.agent_turns, 'agent turn')})", ""]
     lines += _rows(log, with_files=True)
     if log.usage:
         lines += ["", "Total:" if log.cost is None else f"Total: {_dollars(log.cost)}"]

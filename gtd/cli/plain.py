@@ -29,6 +29,7 @@ def _status_lines(result: Status) -> Iterator[str]:
         "File": where.file,
         "Mode": where.mode,
         "Turns": len(where.turns) or None,
+        "Agent turns": where.agent_turns or None,
         "Retries left": result.retries_left,
         "Cost": None if where.cost is None else format_cost(where.cost),
     }

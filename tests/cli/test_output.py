@@ -44,6 +44,13 @@ def test_with_nothing_to_validate_the_output_is_still_a_script(repo):
     assert repo.bash("gtd validate | bash").returncode == 0
 
 
+def test_status_and_log_tell_the_turns_that_count_toward_the_limit(repo):
+    repo.land({".gtd/TODO.md": "Add b.\n"})
+    repo.land({"b.txt": ""})
+    assert "\nTurns: 2\nAgent turns: 1\n" in repo.gtd("status").stdout
+    assert repo.gtd("log").stdout.startswith("Under way: 2 turns (1 agent turn)\n")
+
+
 def test_status_shows_the_process_and_the_way_on(repo):
     base = repo.head
     repo.write({".gtd/TODO.md": "Add b.\n"})
