@@ -29,6 +29,7 @@ from gtd.core.results import (
 from gtd.core.usage import checked
 from gtd.core.values import Note, Usage
 from gtd.errors import Refusal, RepositoryError, UsageError
+from gtd.git.reading import PLAIN, Purpose
 from gtd.git.repository import Repository, find_directories
 from gtd.loaded import Loaded
 from gtd.workflow import variables
@@ -144,14 +145,14 @@ class Engine:
     ) -> Landing:
         """Decide what the pending changes come to, recording `usage` on the turn.
 
-        `heard` are the notes that the agent's prompt held, and `authored` the paths that it alone wrote, which hold no
-        note. `variables` are fixed for the process that this landing starts.
+        `heard` are the notes that the agent's prompt held, and `authored` the paths that it alone wrote, which are
+        neither notes nor litter. `variables` are fixed for the process that this landing starts.
         """
         from gtd.core import entry, landing
 
         report = landing.Report(checked(usage or Usage()), heard, variables or {})
         entry.check_vars(self.config().workflow, report.variables)
-        with self._rest(variables or None, authored) as rest:
+        with self._rest(variables or None, Purpose(authored)) as rest:
             if variables and rest.under_way:
                 raise UsageError("vars can be set only as a process starts")
             decision = landing.decide(rest, report.usage)
@@ -174,7 +175,7 @@ class Engine:
         """Go on with a process that ordinary commits interrupted."""
         from gtd.core import entry
 
-        with self._rest(follow_branch=True) as rest:
+        with self._rest(purpose=Purpose(follow_branch=True)) as rest:
             state = rest.process.state
             return Entry(state, turns.subject(HUMAN, state, state), _scripts(rest, entry.plan_resume(rest)))
 
@@ -217,18 +218,12 @@ class Engine:
             return Forgetting(tips, _scripts(rest, plan))
 
     @contextmanager
-    def _rest(
-        self,
-        entry_vars: Mapping[str, str] | None = None,
-        authored: Collection[str] = (),
-        *,
-        follow_branch: bool = False,
-    ) -> Iterator[Rest]:
-        with self._repository.reading(follow_branch=follow_branch) as reading:
+    def _rest(self, entry_vars: Mapping[str, str] | None = None, purpose: Purpose = PLAIN) -> Iterator[Rest]:
+        with self._repository.reading(purpose) as reading:
             loaded = self._load()
             process = loaded.process(reading, reading.head.tip)
             chart = loaded.chart(reading, process, entry_vars)
-            yield Rest(chart, process, reading, Surroundings(loaded.own_files, sys.executable, authored))
+            yield Rest(chart, process, reading, Surroundings(loaded.own_files, sys.executable, purpose.authored))
 
     def _load(self) -> Loaded:
         if self._loaded is None or self._loaded.is_outdated():

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from gtd.core import visibility
 from gtd.core.rest import Rest
-from gtd.core.values import Change
+from gtd.core.values import Change, Commit
 from gtd.core.wording import rows
 from gtd.errors import Refusal, RefusalCode
 
@@ -43,23 +43,30 @@ def require_settled_git(rest: Rest) -> None:
 
 def require_clean(rest: Rest, code: RefusalCode, doing: str) -> None:
     """Refuse to replace the working tree while it holds anything that no commit does."""
-    if rest.pending:
-        raise Refusal(
-            code,
-            f"{doing} would overwrite uncommitted changes:{rows(rest.pending)}",
-            "Set them aside with `git stash --include-untracked` first.",
-            [path for _, path in rest.pending],
-        )
+    if not rest.pending:
+        return
+    head, stash = rest.head, "git stash --include-untracked"
+    if head.in_window:  # There a stash would take all of the work under review.
+        stash = f"git reset -q {head.tip} && git switch -q {head.switch_target} && {stash}"
+    raise Refusal(
+        code,
+        f"{doing} would overwrite uncommitted changes:{rows(rest.pending)}",
+        f"Set them aside first:\n  {stash}",
+        [path for _, path in rest.pending],
+    )
+
+
+def commit_rows(commits: Sequence[Commit]) -> str:
+    return rows([f"{commit.id[:7]} {commit.message.partition(chr(10))[0]}" for commit in commits])
 
 
 def interruption(rest: Rest) -> Refusal | None:
     """Return the refusal that ordinary commits on top of the process bring about."""
     if not (above := rest.process.above):
         return None
-    commits = [f"{commit.id[:7]} {commit.message.partition(chr(10))[0]}" for commit in above]
     return Refusal(
         "interrupted",
-        f"the process is interrupted by ordinary commits:{rows(commits)}",
+        f"the process is interrupted by ordinary commits:{commit_rows(above)}",
         "Go on with it, taking them in, with `gtd resume | bash`; or end it, keeping them, with `gtd abandon | bash`.",
     )
 

@@ -39,12 +39,11 @@ class ExpectHead(NamedTuple):
 
 
 class ExpectTurn(NamedTuple):
-    """Refuse unless HEAD is the turn that an earlier script was to make, with this status."""
+    """Refuse unless HEAD is the turn that an earlier script was to make, with nothing pending."""
 
     parent: str
     subject: str
     branch: str | None
-    listing: bytes
 
 
 class ExpectContent(NamedTuple):
@@ -60,8 +59,14 @@ class ExpectAbsent(NamedTuple):
     paths: tuple[str, ...]
 
 
+class SaveIndex(NamedTuple):
+    """Keep what is staged in a commit on top of the tip, under a ref of its own."""
+
+    tip: str
+
+
 class CloseWindow(NamedTuple):
-    """As `Expect`, and return to the branch; if a later step fails, the window opens again."""
+    """Return to the branch, if git's status is as it was read; if a later step fails, the window opens again."""
 
     head: Head
     listing: bytes
@@ -239,6 +244,7 @@ Step = (
     | ExpectTurn
     | ExpectContent
     | ExpectAbsent
+    | SaveIndex
     | CloseWindow
     | LeaveWindow
     | OpenWindow

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
 from gtd.core.values import Change, Commit, Note
+from gtd.text import quote
 
 HISTORY = "refs/worktree/gtd/history"
 REVIEW_HEAD = "refs/worktree/gtd/review-head"
@@ -14,7 +15,7 @@ WINDOW_REFS = (REVIEW_HEAD, REVIEW_BASE, REVIEW_BRANCH)
 # the new tip and whose tree is what the working tree held, which tells a killed script's leftovers from new edits.
 CHECKOUT = "refs/worktree/gtd/checkout"
 # Folders of refs that all worktrees share, since `git gc` in one overlooks the refs of the others. The first has a ref
-# for each retained tip; the second holds what a driver saved of the pending changes, under the tip of that moment.
+# for each retained tip; the second holds what was saved of the pending changes, under the tip of that moment.
 RETAINED = "refs/gtd/retained"
 SAVED = "refs/gtd/saved"
 
@@ -42,6 +43,11 @@ class Head(NamedTuple):
     def in_window(self) -> bool:
         return self.id != self.tip
 
+    @property
+    def switch_target(self) -> str:
+        """What `git switch` takes, in a shell, to go from the tip to the branch."""
+        return quote(self.branch.removeprefix("refs/heads/")) if self.branch else "--detach"
+
 
 class Worktree(NamedTuple):
     """How the working tree differs from the tip."""
@@ -50,7 +56,7 @@ class Worktree(NamedTuple):
     untracked: frozenset[str]
     """The added paths that nobody has staged."""
     like_litter: bool
-    """Whether git lists a file that is named like litter and is none, since it is tracked or staged."""
+    """Whether git lists a file that is named like litter and is none: it is tracked, staged or an agent's work."""
     leftovers: tuple[Change, ...]
     """Differences that are nobody's edit: a script was killed before it had brought the tree up to date."""
     conflicts: tuple[str, ...]
@@ -58,6 +64,8 @@ class Worktree(NamedTuple):
     """Git's status output, for a script to tell that it is the same."""
     submodules: tuple[Change, ...] = ()
     """The changes at whose paths lies a repository of its own."""
+    index_only: bool = False
+    """Whether the index holds a version of a file that no commit and no file has."""
 
 
 class Snapshot(NamedTuple):
@@ -155,5 +163,8 @@ class Reader(Protocol):
 
     def is_unwatched(self, path: str) -> bool:
         """Whether the index tells git to take a file for unchanged."""
+
+    def hides_untracked(self) -> bool:
+        """Whether git's config keeps untracked files out of `git status`."""
 
     def ignore_rules(self, paths: Sequence[str]) -> Sequence[IgnoreRule]: ...

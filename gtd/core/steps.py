@@ -5,6 +5,7 @@ from pathlib import PurePosixPath
 
 from gtd import steering
 from gtd.core import plan, retention
+from gtd.core.litter import is_litter
 from gtd.core.plan import Built, Move, Step, Text
 from gtd.core.rendering import render
 from gtd.core.rest import Rest
@@ -17,13 +18,14 @@ from gtd.text import decode
 
 
 def prepare(rest: Rest) -> Iterator[Step]:
-    """Make sure that nothing has moved, leave the window, and finish what a killed script left."""
+    """Make sure that nothing has moved, save the index, leave the window, and finish what a killed script left."""
     worktree = rest.snapshot.worktree
+    yield plan.ExpectHead(rest.head) if rest.head.in_window else plan.Expect(rest.head, worktree.listing)
+    if worktree.index_only and not worktree.conflicts:
+        yield plan.SaveIndex(rest.head.tip)
     if rest.head.in_window:
         added = (path for status, path in rest.changes if status == "A")
         yield plan.CloseWindow(rest.head, worktree.listing, tuple(p for p in added if p not in worktree.untracked))
-    else:
-        yield plan.Expect(rest.head, worktree.listing)
     if unwanted := tuple(path for status, path in worktree.leftovers if status == "A"):
         yield plan.Remove(unwanted)
     if outdated := tuple(path for status, path in worktree.leftovers if status != "A"):
@@ -47,6 +49,7 @@ def commit_all(rest: Rest, subject: str, message: str, *, pre_commit: bool, rewr
     if rest.snapshot.worktree.listing or rewritten:
         # Newer gits leave a submodule with `ignore = all` out of `add --all`, which would keep it pending for ever.
         yield plan.Stage(rest.snapshot.worktree.submodules)
+        yield plan.Stage(tuple(change for change in rest.pending if is_litter(change.path)))
         yield plan.StageAll(rest.snapshot.worktree.like_litter, pre_commit)
     else:
         yield plan.BuildTree(rest.process.tip.tree)
@@ -96,16 +99,17 @@ def window_after(rest: Rest, target: str, subject: str, base: str, parent: str |
     if "reviewWindow" not in flags or "reviewBase" in flags:
         return ()
     below = parent or rest.head.tip
-    return plan.ExpectTurn(below, subject, rest.head.branch, b""), *open_window(rest, base, below)
+    return plan.ExpectTurn(below, subject, rest.head.branch), *open_window(rest, base, below)
 
 
 def open_window(rest: Rest, base: str, tip: str) -> Iterator[Step]:
     """Show the work from `base` to `tip`, and what is pending, as uncommitted changes."""
     yield plan.OpenWindow(base, rest.chart.state_dir)
-    # A new file shows as untracked, unless git has come to ignore it.
     files = {path: status for status, path in (*rest.diff(base, tip), *(c for c in rest.pending if c.status != "M"))}
-    if added := [path for path, status in files.items() if status == "A"]:
-        yield plan.Stage(tuple(Change("A", rule.path) for rule in rest.reader.ignore_rules(added)))
+    # A new file shows as untracked. Where git would not list it so, it is staged.
+    if added := [path for path, status in files.items() if status == "A" and not rest.in_state_dir(path)]:
+        unlisted = added if rest.reader.hides_untracked() else [rule.path for rule in rest.reader.ignore_rules(added)]
+        yield plan.Stage(tuple(Change("A", path) for path in unlisted))
 
 
 def check_file(rest: Rest) -> plan.CheckFile | None:

@@ -26,10 +26,9 @@ def dropped_turns(rest: Rest, commit: str | None) -> tuple[Turn, ...]:
         raise Refusal("cannot-undo", "that turn began the process", "End it with `gtd abandon | bash` instead.")
     since = takewhile(lambda later: later.id != first.commit.id, rest.reader.commits(rest.head.tip))
     if ordinary := [later for later in since if not turns.parse_turn(later, rest.workflow.actors | {HUMAN})]:
-        listed = rows([f"{later.id[:7]} {later.message.partition(chr(10))[0]}" for later in ordinary])
         raise Refusal(
             "cannot-undo",
-            f"these ordinary commits came after that turn, and undoing it would drop them:{listed}",
+            f"undoing that turn would drop these ordinary commits, which came after it:{hazards.commit_rows(ordinary)}",
             "Leave the agent a note about what to change instead.",
         )
     hazards.require_clean(rest, "cannot-undo", "undoing")
@@ -77,9 +76,14 @@ def _trailers(rest: Rest, kept: Process, dropped: tuple[Turn, ...]) -> list[turn
 
 
 def _details(rest: Rest, kept: Process, dropped: tuple[Turn, ...]) -> str:
-    listed = rows([f"{turn.commit.id[:7]} {turn.commit.message.partition(chr(10))[0]}" for turn in dropped])
-    rules = [path for _, path in rest.diff(kept.tip.id, rest.head.tip) if f"/{path}".endswith("/.gitignore")]
-    caution = "\nThey changed what git ignores: see `git status` for files that now show." if rules else ""
+    listed = hazards.commit_rows([turn.commit for turn in dropped])
+    # A file that the person saved during an agent's turn went into that turn, and leaves with it.
+    code = rest.code(rest.diff(kept.tip.id, rest.head.tip), None)
+    if code:
+        command = f"git restore --source={rest.head.tip} -- PATH"
+        listed += f"\nTheir changes to these files are gone from the tree:{rows(code)}\nTo bring one back:\n  {command}"
+    unignored = any(f"/{path}".endswith("/.gitignore") for path in code)
+    caution = "\nThey changed what git ignores: see `git status` for files that now show." if unignored else ""
     if rest.reader.is_pushed(dropped[0].commit.id):
         caution += "\nThey were already pushed, so the next push must be forced: git push --force-with-lease"
     return f"{listed}\nThey are retained: `gtd log COMMIT` shows each. The agent starts a new conversation.{caution}"

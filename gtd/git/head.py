@@ -76,12 +76,11 @@ def _moved_head(store: Store, window: Head, moves: Sequence[ReflogEntry], operat
         back = f"git add -u && git stash -q && git switch -q --detach {window.id} && git stash apply -q {stash}"
     else:
         back = f"git reset -q {onto} && git switch -q --merge --detach {onto}...{window.id}"
-    branch = quote(window.branch.removeprefix("refs/heads/")) if window.branch else "--detach"
+    back += f" && git reset -q {window.tip} && git switch -q {window.switch_target}"
     return Refusal(
         "disturbed-window",
         "a pull, rebase or merge moved HEAD inside the review window, but not the work under review",
-        "To put the work on top of the new base, with your edits kept:\n"
-        f"  {back} && git reset -q {window.tip} && git switch -q {branch} && git rebase --autostash {onto}",
+        f"To put the work on top of the new base, with your edits kept:\n  {back} && git rebase --autostash {onto}",
     )
 
 

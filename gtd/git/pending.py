@@ -3,6 +3,7 @@
 import os
 import posixpath
 import re
+from collections.abc import Collection
 from contextlib import AbstractContextManager, ExitStack
 from functools import cache
 from pathlib import Path, PurePosixPath
@@ -26,7 +27,7 @@ class Pending:
         self._directories = directories
         self._git = git
         self._store = store
-        self._names = cache(store.entries)
+        self._entries = cache(store.entries)
         # With a sparse index, even a status may write trees.
         self.sparse = (directories.git_dir / "info/sparse-checkout").exists()
         # In the window, where HEAD is detached, the status is taken on another index.
@@ -34,7 +35,7 @@ class Pending:
             None if self.sparse or not store.symbolic_ref("HEAD") else stack.enter_context(git.start(*worktree.STATUS))
         )
 
-    def read(self, head: Head) -> Worktree:
+    def read(self, head: Head, authored: Collection[str]) -> Worktree:
         """Return how the working tree differs from the tip."""
         if head.in_window:
             return self._in_window(head)
@@ -43,7 +44,8 @@ class Pending:
                 listing = scratch.status()
         else:
             listing = self._status.output() if self._status else self._git.run(*worktree.STATUS)
-        return self._settled(worktree.parse_status(listing), listing, head.tip)
+        found = self._settled(worktree.parse_status(listing), listing, head.tip, authored)
+        return found._replace(index_only=bool(worktree.edited_since_staged(listing)))
 
     def against(self, commit: str) -> Worktree:
         """Return how the working tree differs from any commit."""
@@ -56,24 +58,25 @@ class Pending:
 
     def _in_window(self, head: Head) -> Worktree:
         with self._scratch() as scratch:
-            added = scratch.staged(head.tip, "A")
-            codes, listing = scratch.status_against(head.tip)
-        for path in added:
             # What the base has is in the index because the window put it there, not because the reviewer did.
-            if os.path.lexists(self._directories.root / path) and not self._holds(head.id, path):
+            staged = [path for path, blob in scratch.staged(head.tip, "AMT").items() if self._id(head.id, path) != blob]
+            index_only = bool(staged) and not worktree.edited_since_staged(scratch.status()).isdisjoint(staged)
+            codes, listing = scratch.status_against(head.tip)
+        for path in staged:
+            if os.path.lexists(self._directories.root / path) and not self._id(head.tip, path):
                 codes[path] = STAGED_NEW
-        return self._settled(codes, listing, head.tip)
+        return self._settled(codes, listing, head.tip)._replace(index_only=index_only)
 
-    def _settled(self, codes: dict[str, str], listing: bytes, commit: str) -> Worktree:
+    def _settled(self, codes: dict[str, str], listing: bytes, commit: str, authored: Collection[str] = ()) -> Worktree:
         # A file that was only announced with `git add -N`, and then removed, is listed as deleted.
-        codes |= {path: UNCHANGED for path, code in codes.items() if code == DELETED and not self._holds(commit, path)}
+        codes |= {path: UNCHANGED for path, code in codes.items() if code == DELETED and not self._id(commit, path)}
         # A file whose size changed is listed unread, though a filter or its line ends may be all the difference.
         modified = [path for path, code in codes.items() if code == MODIFIED]
         doubtful = modified if len(modified) > _MANY else [path for path in modified if self._may_convert(commit, path)]
         if doubtful := doubtful + [path for path, code in codes.items() if code in DOUBTFUL]:
             with self._scratch() as scratch:
                 codes |= scratch.compare(commit, doubtful)
-        found = worktree.classify(codes, listing)
+        found = worktree.classify(codes, listing, authored)
         edited = (change for change in found.changes if change.status != "D")
         return found._replace(
             submodules=tuple(c for c in edited if os.path.exists(f"{self._directories.root}/{c.path}/.git"))
@@ -92,9 +95,10 @@ class Pending:
             return False
         return len(found) > MAX_FILE_BYTES or self._store.blob(commit, path) in (found, found.replace(b"\r\n", b"\n"))
 
-    def _holds(self, commit: str, path: str) -> bool:
+    def _id(self, commit: str, path: str) -> str | None:
         directory, name = posixpath.split(path)
-        return name in self._names(commit, directory)
+        entry = self._entries(commit, directory).get(name)
+        return entry.id if entry else None
 
     def _scratch(self) -> AbstractContextManager[Scratch]:
         index = self._git.env.get("GIT_INDEX_FILE") or self._directories.git_dir / "index"

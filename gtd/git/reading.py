@@ -1,9 +1,10 @@
 """One reading of a repository: its snapshot, and the core's `Reader`."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
+from typing import NamedTuple
 
 from gtd.core.results import FileStat
 from gtd.core.snapshot import CHECKOUT, INBOX, RECEIPT, IgnoreRule, ReflogEntry, Snapshot, TreeEntry, Worktree
@@ -26,23 +27,37 @@ _OPERATIONS = {
 }
 
 
+class Purpose(NamedTuple):
+    """Where a reading departs from the plain one."""
+
+    authored: Collection[str] = ()
+    """The files that an agent wrote, which are changes even if they are named like litter."""
+    follow_branch: bool = False
+    """Whether to read the branch of an open window that has moved on, where that is otherwise refused."""
+
+
+PLAIN = Purpose()
+
+
 class Reading:
     """Knows HEAD at once; git works on the status and the history meanwhile, until they are asked for."""
 
     def __init__(
-        self, directories: Directories, git: ReadOnlyGit, store: Store, stack: ExitStack, *, follow_branch: bool
+        self, directories: Directories, git: ReadOnlyGit, store: Store, stack: ExitStack, purpose: Purpose
     ) -> None:
+        self._authored = purpose.authored
         self._directories = directories
         # Some commands load the index for no need, and expanding a sparse one writes trees.
         self._git = ReadOnlyGit(git.directory, git.env | {"GIT_INDEX_FILE": str(directories.git_dir / "gtd-no-index")})
         self._store = store
         self._pending = Pending(directories, git, store, stack)
-        self.head = read_head(store, self.reflog, self._operation, follow_branch=follow_branch)
+        self.head = read_head(store, self.reflog, self._operation, follow_branch=purpose.follow_branch)
         self._started = {self.head.tip: store.commits(self.head.tip)}
 
     def snapshot(self) -> Snapshot:
         reverting = self.ref("REVERT_HEAD") is not None
-        return Snapshot(self._without_leftovers(self._pending.read(self.head)), self._operation(), reverting)
+        pending = self._pending.read(self.head, self._authored)
+        return Snapshot(self._without_leftovers(pending), self._operation(), reverting)
 
     @property
     def shallow(self) -> bool:
@@ -139,6 +154,9 @@ class Reading:
 
     def is_unwatched(self, path: str) -> bool:
         return self._pending.is_unwatched(path)
+
+    def hides_untracked(self) -> bool:
+        return self._git.line("config", "--type=bool-or-str", "status.showUntrackedFiles") == "false"
 
     def ignore_rules(self, paths: Sequence[str]) -> Sequence[IgnoreRule]:
         # A leading colon would be taken for pathspec magic.

@@ -10,7 +10,7 @@ from pathlib import Path
 from gtd.errors import RepositoryError
 from gtd.git.command import ReadOnlyGit, fields
 from gtd.git.directories import Directories
-from gtd.git.reading import Reading
+from gtd.git.reading import PLAIN, Purpose, Reading
 from gtd.git.store import GitStore, Store
 
 OLDEST_GIT = (2, 36)
@@ -64,11 +64,11 @@ class Repository:
         self._in_process = in_process
 
     @contextmanager
-    def reading(self, *, follow_branch: bool = False) -> Iterator[Reading]:
+    def reading(self, purpose: Purpose = PLAIN) -> Iterator[Reading]:
         """Start git on the slow questions; no process outlives the block."""
         with ExitStack() as stack:
             store = self._libgit2 or GitStore(self.directories, self._git, stack)
-            yield Reading(self.directories, self._git, store, stack, follow_branch=follow_branch)
+            yield Reading(self.directories, self._git, store, stack, purpose)
 
     @cached_property
     def _libgit2(self) -> Store | None:

@@ -1,7 +1,7 @@
 """The pending changes: exactly what a commit of everything would record against the tip."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -33,10 +33,14 @@ def parse_status(listing: bytes) -> dict[str, str]:
     return codes
 
 
-def classify(codes: Mapping[str, str], listing: bytes) -> Worktree:
-    """Sort paths by their letters, none of which may be in doubt."""
+def edited_since_staged(listing: bytes) -> set[str]:
+    return {entry[3:] for entry in fields(listing) if entry[0] in "AMT" and entry[1] in "MTD"}
+
+
+def classify(codes: Mapping[str, str], listing: bytes, authored: Collection[str]) -> Worktree:
+    """Sort paths by their letters, none of which may be in doubt. What an agent has `authored` is no litter."""
     named = {path for path in codes if is_litter(path)}
-    codes = {path: code for path, code in codes.items() if code != _UNTRACKED or path not in named}
+    codes = {path: code for path, code in codes.items() if code != _UNTRACKED or path not in named or path in authored}
     changes = []
     for path in sorted(codes):
         code = codes[path]
@@ -65,10 +69,11 @@ class Scratch:
         found = parse_status(listing).items()
         return {path: _UNTRACKED if code.endswith(_UNTRACKED) else f" {code[1]}" for path, code in found}, listing
 
-    def staged(self, commit: str, statuses: str) -> Sequence[str]:
-        """Return the paths in which the index differs from a commit in one of these ways."""
-        shape = ("--name-only", "-z", "--ignore-submodules=dirty", f"--diff-filter={statuses}")
-        return fields(self._git.run("diff-index", "--cached", *shape, commit, "--"))
+    def staged(self, commit: str, statuses: str) -> dict[str, str]:
+        """Return the id of each file in the index that differs from a commit in one of these ways."""
+        shape = ("--raw", "-z", "--ignore-submodules=dirty", f"--diff-filter={statuses}")
+        found = fields(self._git.run("diff-index", "--cached", *shape, commit, "--"))
+        return {path: record.split()[3] for record, path in zip(found[::2], found[1::2], strict=True)}
 
     def is_unwatched(self, path: str) -> bool:
         """Whether a path is marked `assume-unchanged` or `skip-worktree`."""

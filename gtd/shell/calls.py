@@ -8,7 +8,7 @@ from typing import NamedTuple, assert_never
 from gtd.core import plan
 from gtd.core.litter import LITTER, is_litter
 from gtd.core.plan import Built, FileText, Move, Step, Text
-from gtd.core.snapshot import INBOX, WINDOW_CLOSED, WINDOW_OPENED
+from gtd.core.snapshot import INBOX, SAVED, WINDOW_CLOSED, WINDOW_OPENED
 from gtd.core.values import Change
 from gtd.text import printable, quote
 
@@ -27,25 +27,24 @@ def calls(step: Step, id_length: int) -> Iterator[ShellLine]:  # noqa: C901 - on
     """Yield the lines that carry out a step."""
     match step:
         case plan.Expect(head, listing):
-            yield _call("expect", "locate")
-            yield _call("expect", "expect_head", head.id, head.branch or "HEAD")
+            yield from calls(plan.ExpectHead(head), id_length)
             yield _NO_LITTER
             yield _call("expect", "expect_status", *_status_hashes(listing, id_length))
         case plan.ExpectHead(head):
             yield _call("expect", "locate")
             yield _call("expect", "expect_head", head.id, "HEAD" if head.in_window else head.branch or "HEAD")
-        case plan.ExpectTurn(parent, subject, branch, listing):
+        case plan.ExpectTurn(parent, subject, branch):
             yield _call("expect", "locate")
             yield _call("expect_turn", "expect_turn", parent, subject, branch or "HEAD")
             yield _NO_LITTER
-            yield _call("expect", "expect_status", *_status_hashes(listing, id_length))
+            yield _call("expect", "expect_status", *_status_hashes(b"", id_length))
         case plan.ExpectContent(path, content):
             yield _call("expect_files", "expect_content", path, _blob_id(content, id_length))
         case plan.ExpectAbsent(paths):
             yield _call("expect_files", "expect_absent", *paths)
+        case plan.SaveIndex(tip):
+            yield _call("save_index", "save_index", SAVED, tip)
         case plan.CloseWindow(head, listing, staged):
-            yield _call("expect", "locate")
-            yield _call("expect", "expect_head", head.id, "HEAD")
             yield _NO_LITTER
             expected = (head.tip, head.branch or "HEAD", *_status_hashes(listing, id_length))
             yield _call("close_window", "close_window", *expected, WINDOW_OPENED, WINDOW_CLOSED, *staged)

@@ -14,8 +14,10 @@ LITTER = [
     *(".gtd/.FEEDBACK.md.swp", ".a.txt.swo", ".swp", "a.txt~", "#a.txt#", "dir/.#a.txt", ".~lock.a.odt#", ".env~"),
     *(".DS_Store", "dir/._a.txt", "dir/Desktop.ini", ".nfs000a1", "a.txt___jb_tmp___", ".idea/x/workspace.xml"),
     *("src/__pycache__/a.cpython-313.pyc.1403", "a.pyc", "Main.class", "line\nbreak~"),
+    *(".gtd/RED.md.bak", ".gtd/RED.md.save.1", ".gtd/.RED.md.swx", "~$a.docx", "RED.md.tmp.12.34", "dir/a.iml"),
 ]
 ALIKE = ["a.swp", "movie.swf", "~a", "dir~/a", "#a", "__pycache__", "x__pycache__/a", "a.pyc.md", "DS_Store", "b~\n"]
+ALIKE += ["thesis.tex.bak", "page.md.tmpl", "~b.docx"]
 
 
 def test_litter_is_neither_pending_nor_hashed_and_what_looks_alike_lands(at):
@@ -40,6 +42,16 @@ def test_litter_that_comes_or_goes_makes_no_script_stale(at, name):
     assert (branch(repo) == "") == (scene.end == "gate")
     assert not any(map(is_litter, repo.files("trunk")))
     assert all(map(repo.exists, LITTER[1::2]))
+
+
+def test_a_file_that_an_agent_wrote_is_no_litter(at):
+    repo = at("work.building")
+    repo.write({"fixtures/Old.class": "meant\n", "Main.class": "litter\n"})
+    landing = repo.apply(repo.engine.land(authored=["fixtures/Old.class"]))
+    assert landing.position.changes == (("A", "fixtures/Old.class"),)
+    assert [path for path in repo.files() if is_litter(path)] == ["fixtures/Old.class"]
+    repo.write({".env~": "KEY=1\n"})
+    refused(lambda: repo.engine.land(authored=[".env~"]), "secret")
 
 
 @pytest.mark.parametrize("state", ["work.building", "gate"])

@@ -5,7 +5,7 @@ from decimal import Decimal
 import pytest
 
 import gtd
-from tests.safety.scenes import MESSAGE, branch, failure, pending, refused, seen
+from tests.safety.scenes import MESSAGE, branch, failure, follow, pending, refused, seen
 from tests.support.repo import Repo
 from tests.support.small import play
 
@@ -50,6 +50,25 @@ def test_what_was_spent_stays_spent_through_further_undos_and_in_a_clone(at):
     play(repo, "squashing")
     repo.land(MESSAGE)
     assert "big model: 1.5" in repo.git("log", "-1", "--format=%B")
+
+
+def test_undo_says_how_to_get_back_a_file_that_went_with_the_turn(at):
+    repo = at("work.building")
+    repo.land({"b.txt": "b\n", "draft.txt": "mine\n"})
+    said = repo.bash(repo.engine.undo().scripts.combined).stdout
+    assert "  draft.txt\n" in said
+    assert not repo.exists("draft.txt")
+    follow(repo, next(line for line in said.split("\n") if "PATH" in line).replace("PATH", "draft.txt"))
+    assert repo.read("draft.txt") == "mine\n"
+
+
+@pytest.mark.parametrize("state", ["writing", "gate"])
+def test_the_advice_sets_aside_the_edits_and_nothing_else(at, state):
+    repo = at(state)
+    repo.write({"b.txt": "edited\n", "mine.txt": "mine\n"})
+    follow(repo, refused(repo.engine.undo, "cannot-undo"))
+    assert repo.git("stash", "show", "--include-untracked", "--name-only").split() == ["b.txt", "mine.txt"]
+    undo(repo)
 
 
 def test_each_undo_starts_a_conversation_which_then_goes_on(at):

@@ -207,6 +207,15 @@ def test_the_window_shows_a_file_that_was_committed_and_then_ignored(at):
     assert repo.land(SIGNED).position.changes == (("M", REVIEW_FILE),)
 
 
+def test_the_window_shows_new_files_where_git_is_told_not_to_list_untracked_ones(at):
+    repo = at("work.building")
+    repo.git("config", "status.showUntrackedFiles", "no")
+    play(repo, "gate")
+    assert "A  b.txt" in repo.git("status", "--short").split("\n")
+    assert repo.land(SIGNED).position.changes == (("M", REVIEW_FILE),)
+    assert repo.git("for-each-ref", "refs/gtd/saved") == ""
+
+
 def with_upstream(repo, files):
     """Have a colleague commit on the window's base, in the remote `origin`; return that commit."""
     repo.git("clone", "-q", ".", "../theirs")
