@@ -5,9 +5,10 @@ from collections.abc import Awaitable, Callable
 from typing import Annotated
 
 import gtd
-from gtd_drivers.cli.fleet_arguments import AsJson, Driving, MaxTotalCost, Name, argument
+from gtd_drivers.cli.fleet_arguments import AsJson, MaxTotalCost, Name, argument
 from gtd_drivers.cli.fleet_jobs import complete
 from gtd_drivers.cli.fleet_run import exit_status, shown_fleet
+from gtd_drivers.cli.option_groups import Driving
 from gtd_drivers.cli.views import fleet_gate
 from gtd_drivers.cli.views.fleet_board import print_line
 from gtd_drivers.cli.views.lines import Line

@@ -6,7 +6,8 @@ import typer
 from typer.core import TyperCommand
 
 from gtd_drivers.cli import fleet_gates, fleet_jobs, fleet_run, options
-from gtd_drivers.cli.fleet_arguments import Command, with_option_groups
+from gtd_drivers.cli.fleet_arguments import temporal_options
+from gtd_drivers.cli.option_groups import Command, with_option_groups
 
 _COMMANDS: dict[Command, list[str]] = {
     fleet_run.run: [
@@ -56,7 +57,7 @@ def _make_app() -> typer.Typer:
     )
     for command, examples in _COMMANDS.items():
         epilog = _examples(*(f"{command.__name__} {example}" for example in examples))
-        made.command(cls=_PlainUsage, epilog=epilog)(with_option_groups(command))
+        made.command(cls=_PlainUsage, epilog=epilog)(with_option_groups(command, temporal_options))
     return made
 
 

@@ -11,12 +11,13 @@ import typer
 
 import gtd
 from gtd_drivers.cli import options
-from gtd_drivers.cli.fleet_arguments import Beginning, Driving, MaxTotalCost, argument
+from gtd_drivers.cli.fleet_arguments import MaxTotalCost, argument
 from gtd_drivers.cli.fleet_jobs import complete, tell
+from gtd_drivers.cli.option_groups import Beginning, Driving, Serving
 from gtd_drivers.cli.views import fleet_status
 from gtd_drivers.cli.views.fleet import fleet_view
 from gtd_drivers.events import Outcome
-from gtd_drivers.fleet.context import FleetContext, open_checkout
+from gtd_drivers.fleet.context import FleetContext, JobOptions, open_checkout
 from gtd_drivers.fleet.fleet import DEFAULT_SLOTS, Fleet
 from gtd_drivers.fleet.temporal import Temporal, require_extra
 from gtd_drivers.jobs.sketches import read_sketches
@@ -44,9 +45,7 @@ def run(
     driving: Driving,
     once: options.OnceOption = False,
     accept: options.AcceptOption = False,
-    web: options.WebOption = False,
-    port: options.PortOption = None,
-    no_open: options.NoOpenOption = False,
+    serving: Serving,
     temporal: Temporal,
     takeover: Takeover = 30,
 ) -> int:
@@ -57,11 +56,9 @@ def run(
     sketches = read_sketches(files or ())
     if any(beginning) and not sketches:
         raise gtd.UsageError("--quick, --plan, --entry and --var say how new jobs start, so they need a sketch file")
-    if (port is not None or no_open) and not web:
-        raise gtd.UsageError("--port and --no-open need --web")
     if temporal.remote and not temporal.address:
         raise gtd.UsageError("--remote needs --temporal")
-    if temporal.address and (slots or web or driving.job_options.answers.secrets):
+    if temporal.address and (slots or serving.web or driving.terms["answers"].secrets):
         raise gtd.UsageError("--jobs, --answers and --web are for jobs on this machine", "Workers take the first two.")
     temporal = temporal._replace(takeover_after=takeover)
     terms = {"jobs": slots or DEFAULT_SLOTS, "max_total_cost": max_total_cost, "once": once, "temporal": temporal}
@@ -69,10 +66,10 @@ def run(
     async def work() -> int:
         async with (
             shown_fleet(driving, **terms) as fleet,
-            _page(fleet, port, no_open, driving) if web else nullcontext(),
+            _page(fleet, serving, driving) if serving.web else nullcontext(),
         ):
             outcomes = await fleet.run(sketches, **beginning._asdict(), accept=accept)
-            if web:
+            if serving.web:
                 await anyio.sleep_forever()
         return exit_status(outcomes.values(), driving)
 
@@ -106,7 +103,7 @@ def worker(*, temporal: Temporal, slots: Slots = None, driving: Driving) -> int:
     async def work() -> int:
         checkout = open_checkout(Path(), os.environ)
         with fleet_view(checkout.env, driving.json_types) as view:
-            context = FleetContext(checkout, driving.job_options, view.on_event, view.on_status)
+            context = FleetContext(checkout, JobOptions(**driving.terms), view.on_event, view.on_status)
             await serve(context, temporal, slots or DEFAULT_SLOTS)
         return 0
 
@@ -117,7 +114,7 @@ def worker(*, temporal: Temporal, slots: Slots = None, driving: Driving) -> int:
 async def shown_fleet(driving: Driving, **terms: Any) -> AsyncIterator[Fleet]:
     """Yield a fleet whose run is shown as it goes, and for a person ends with where every job stands."""
     with fleet_view(os.environ, driving.json_types) as view:
-        fleet = Fleet(**driving.job_options._asdict(), **terms, on_event=view.on_event, on_status=view.on_status)
+        fleet = Fleet(**driving.terms, **terms, on_event=view.on_event, on_status=view.on_status)
         async with fleet:
             yield fleet
             records = await fleet.status() if driving.json_types is None else None
@@ -132,8 +129,10 @@ def exit_status(outcomes: Iterable[Outcome], driving: Driving) -> int:
 
 
 @asynccontextmanager
-async def _page(fleet: Fleet, port: int | None, no_open: bool, driving: Driving) -> AsyncIterator[None]:
+async def _page(fleet: Fleet, serving: Serving, driving: Driving) -> AsyncIterator[None]:
     from gtd_drivers.cli import web
 
-    async with web.fleet_page(fleet, web.PageOptions(port, not no_open, driving.json_types is not None)):
+    async with web.fleet_page(
+        fleet, web.PageOptions(serving.port, serving.open_browser, driving.json_types is not None)
+    ):
         yield

@@ -11,11 +11,10 @@ from gtd_drivers.cli import options
 from gtd_drivers.cli.loop_actions import Actions
 from gtd_drivers.cli.loop_run import Invocation, drive
 from gtd_drivers.cli.loop_start import read_start
+from gtd_drivers.cli.option_groups import Beginning, Driving, Serving, with_option_groups
 from gtd_drivers.cli.running import exit_status
 from gtd_drivers.events import Listener
-from gtd_drivers.loop.answers import Answers
 from gtd_drivers.loop.loop import LoopOptions
-from gtd_drivers.loop.settings import Limits
 
 __all__ = ["main"]
 
@@ -61,7 +60,7 @@ def main(name: str = "gtd-loop", listeners: Sequence[Listener] = ()) -> int:
     """Run the command line under this name, with more listeners to its events, and return the exit status."""
     settings = {"help_option_names": ["-h", "--help"], "obj": listeners}
     app = typer.Typer(rich_markup_mode=None, pretty_exceptions_enable=False)
-    app.command(name, epilog=_EXAMPLES, context_settings=settings)(_loop)
+    app.command(name, epilog=_EXAMPLES, context_settings=settings)(with_option_groups(_loop))
     return exit_status(name, lambda: options.run_app(app, name), listeners)
 
 
@@ -70,49 +69,25 @@ def _loop(
     sketch: SketchArgument = None,
     sketch_file: SketchFileOption = None,
     with_edits: WithEditsOption = False,
-    quick: options.QuickOption = False,
-    plan: options.PlanOption = False,
-    entry: options.EntryOption = None,
-    var: options.VarOption = None,
+    *,
+    beginning: Beginning,
     answer: AnswerOption = None,
     note: NoteOption = None,
     approve: ApproveOption = None,
     accept: options.AcceptOption = False,
     wait: WaitOption = False,
-    web: options.WebOption = False,
-    port: options.PortOption = None,
-    no_open: options.NoOpenOption = False,
-    agent: options.AgentOption = None,
-    model: options.ModelOption = None,
-    permissions: options.PermissionsOption = None,
-    max_cost: options.MaxCostOption = None,
-    max_turns: options.MaxTurnsOption = None,
-    turn_timeout: options.TurnTimeoutOption = None,
-    script_timeout: options.ScriptTimeoutOption = None,
+    serving: Serving,
+    driving: Driving,
     once: options.OnceOption = False,
-    headless: options.HeadlessOption = False,
-    events: options.EventsOption = None,
-    answers: options.AnswersOption = None,
     version: options.VersionOption = False,
 ) -> int:
     """Run this repository's gtd process with a coding agent, until it is complete or needs you."""
-    if (port is not None or no_open) and not web:
-        raise gtd.UsageError("--port and --no-open need --web")
-    if wait + web + once > 1:
+    if wait + serving.web + once > 1:
         raise gtd.UsageError("--wait, --web and --once each say how long to stay; give one")
-    json_types = options.event_types(events, headless=headless)
     actions = Actions(answer or (), note or (), approve, accept)
-    run_options = LoopOptions(
-        agent=options.agent_choice(agent),
-        model=model,
-        permissions=permissions,
-        limits=Limits(max_cost, max_turns, turn_timeout, script_timeout),
-        consent=actions.consent(watching=not (headless or web)),
-        answers=Answers.load(answers) if answers else None,
-        wait=wait,
-    )
-    state, variables = options.entry_state(quick=quick, entry=entry), options.variables(var, plan=plan, quick=quick)
-    start = read_start(sketch, sketch_file, state, variables, with_edits=with_edits)
+    consent = actions.consent(watching=driving.json_types is None and not serving.web)
+    start = read_start(sketch, sketch_file, *beginning, with_edits=with_edits)
     actions.require_coherent(start)
-    page = (port or 0, not no_open) if web else None
-    return drive(Invocation(start, actions, run_options, once, json_types, page), context.obj)
+    page = (serving.port or 0, serving.open_browser) if serving.web else None
+    run_options = LoopOptions(consent=consent, wait=wait) | driving.terms
+    return drive(Invocation(start, actions, run_options, once, driving.json_types, page), context.obj)
