@@ -400,7 +400,7 @@ workflow:
           label: Running the tests
           script: ./scripts/health-check.sh
           instead:
-            it.removedTests: tests-removed
+            it.removesTests: tests-removed
           on:
             "A <%= it.vars.feedbackFile %>": $red
             "M <%= it.vars.feedbackFile %>": $red
@@ -533,7 +533,7 @@ workflow:
               describe: Tick every box, as `[x]`, to sign off. To ask for a change, write a note there or edit the code.
         deciding:
           actor: check
-          label: Reading your verdict
+          label: Closing the review
           script: ./scripts/deciding.sh
           file: <%= it.vars.reviewFile %>
           mode: review
@@ -654,7 +654,7 @@ workflow:
         await-review: *await-review
         deciding:
           actor: check
-          label: Reading your verdict
+          label: Closing the review
           script: ./scripts/quick-deciding.sh
           file: <%= it.vars.reviewFile %>
           reviewBase: true

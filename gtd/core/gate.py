@@ -133,7 +133,7 @@ def _questions(text: str) -> Iterator[Question]:
         body = lines[asked.line : asked.options[0].line - 1 if asked.options else asked.last_line]
         offered = (option for option in asked.options if not qa.is_slot(option.text))
         options = tuple(Option(qa.plain_text(option), qa.plain_text(option) != option.text) for option in offered)
-        answer = next((qa.plain_text(option) for option in asked.options if option.ticked and asked.answered), None)
+        answer = next((qa.answer_text(text, box) for box in asked.options if box.ticked and asked.answered), None)
         yield Question(asked.title, "\n".join(body).strip(), options, answer)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple, assert_never
 
-from gtd.core import guards, hazards, notes, plan, squash, steps, tested, turns
+from gtd.core import guards, hazards, notes, plan, rounds, squash, steps, tested, turns
 from gtd.core.corrections import corrections
 from gtd.core.plan import Plan, Step
 from gtd.core.rest import Rest
@@ -89,6 +89,7 @@ def _trailers(rest: Rest, report: Report) -> Iterator[turns.Trailer]:
     yield from turns.run_trailers(*tested.established(rest))
     heard = {note.id for note in report.heard if "ignoresNotes" not in rest.state.flags}
     yield from turns.note_trailers(note._replace(heard=note.id in heard) for note in notes.unrecorded(rest))
+    yield from turns.note_trailers(rounds.comments_as_notes(rest))
 
 
 def _decide_move(rest: Rest, way: Advance | Attempt, usage: Usage) -> Decision:

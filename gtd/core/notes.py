@@ -27,8 +27,7 @@ def unheard(rest: Rest) -> tuple[Note, ...]:
 
 def unheard_after(rest: Rest, turns: Sequence[Turn]) -> Iterator[Note]:
     """Yield the notes that these turns record and had not acted on by their end."""
-    last = next((at for at in reversed(range(len(turns))) if _listens(rest, turns[at])), 0)
-    return (note for note in _recorded(turns[last:]) if not note.heard)
+    return (note for note in _recorded(turns[_last_listener(rest, turns) :]) if not note.heard)
 
 
 def answer_gate(rest: Rest) -> bool:
@@ -47,7 +46,8 @@ def for_prompt(rest: Rest) -> str:
     """Return what follows a prompt, so that the prompts of any workflow carry the notes."""
     if not (notes := everything(rest)):
         return ""
-    new = {*unheard(rest), *unrecorded(rest)} if "ignoresNotes" not in rest.state.flags else set()
+    turns = rest.process.turns
+    new = {*unheard(rest), *unrecorded(rest), *_recorded(turns[_last_listener(rest, turns) + 1 :])}
     rows = "".join(f"\n- {'New: ' * (note in new)}{note.text.replace(chr(10), chr(10) + '  ')}" for note in notes)
     return f"\nThe person has since added these notes, which win over their sketch and the plan:\n{rows}\n"
 
@@ -62,6 +62,10 @@ def _in_inbox(rest: Rest) -> tuple[Note, ...]:
 
 def _recorded(turns: Sequence[Turn]) -> Iterator[Note]:
     return (note for turn in turns for note in turn.notes)
+
+
+def _last_listener(rest: Rest, turns: Sequence[Turn]) -> int:
+    return next((at for at in reversed(range(len(turns))) if _listens(rest, turns[at])), 0)
 
 
 def _listens(rest: Rest, turn: Turn) -> bool:

@@ -81,6 +81,7 @@ def _names(rest: Rest, state: State) -> dict[str, Callable[[], object]]:
         "redAtStart": lambda: bool(rest.receipt and rest.receipt.red_at_start),
         "hasEvidence": lambda: tested.has_evidence(rest),
         "evidence": lambda: _evidence_names(tested.evidence(rest)),
+        "removesTests": lambda: "keepTests" in rest.state.flags and bool(tested.removed_tests(rest)),
         "removedTests": lambda: tested.removed_tests(rest),
     }
 

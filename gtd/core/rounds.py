@@ -103,6 +103,18 @@ def comments(rest: Rest, review: Round, said: Sequence[Note]) -> Iterator[Commen
     yield from (Comment("You edited this file.", path) for path in edited_files(rest, review))
 
 
+def comments_as_notes(rest: Rest) -> Iterator[Note]:
+    """Yield what a person has written into the guide, so that later prompts carry it and an undo keeps it."""
+    if "completeGuide" not in rest.state.flags:
+        return
+    from gtd.steering.comments import comments_between
+
+    for number, (text, path, line, _) in enumerate(comments_between(*guide_texts(rest, pending_round(rest)))):
+        place = ":".join(str(part) for part in (path, line) if part)
+        # Heard, or the next review would take it for a comment of its own.
+        yield Note(f"{rest.head.tip[:12]}-{number}", f"{place}: {text}" if place else text, heard=True)
+
+
 def answered_rounds(rest: Rest) -> list[ReviewRound]:
     """Return the rounds so far that held a comment, oldest first."""
     turns, reply_file, found = rest.process.turns, rest.chart.roles.get("reply"), []

@@ -92,7 +92,7 @@ class Note(NamedTuple):
     id: str
     text: str
     heard: bool = False
-    """Whether the prompt of the very turn that records it held it."""
+    """Whether the turn that records it has seen to it: its prompt held the note, or it is a review's verdict."""
 
 
 class Package(NamedTuple):

@@ -19,7 +19,7 @@ def with_comment(text: str, comment: Comment) -> str:
     """Return a review with a comment at its end."""
     if not comment.text.strip():
         raise UsageError("the comment is empty")
-    return f"{text.rstrip()}\n\n**Comment**{place_of(comment)}:\n\n{fenced(comment.text)}\n"
+    return f"{text.rstrip()}\n\n**Comment**{place_of(comment)}:\n\n{fenced(comment.text.lstrip(chr(10)))}\n"
 
 
 def place_of(comment: Comment) -> str:

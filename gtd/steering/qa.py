@@ -1,17 +1,30 @@
 """The `qa` format: questions under `## Open Questions`, each answered by ticking one of its options."""
 
 import re
+import textwrap
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from gtd.errors import UsageError
 from gtd.steering import Finding
-from gtd.steering.document import LINE_END, Box, Heading, Section, match_box, read
+from gtd.steering.document import LINE_END, Box, Heading, Section, read
 from gtd.steering.wording import same_words
-from gtd.steering.writing import one_line, with_ticks
+from gtd.steering.writing import fenced, one_line, with_ticks
+from gtd.text import unfenced
 
-__all__ = ["Option", "Question", "Questionnaire", "answer", "is_slot", "parse", "plain_text", "unanswered", "untick"]
+__all__ = [
+    "Option",
+    "Question",
+    "Questionnaire",
+    "answer",
+    "answer_text",
+    "is_slot",
+    "parse",
+    "plain_text",
+    "unanswered",
+    "untick",
+]
 
 Option = Box
 _Part = Literal["open", "answered", "other"]
@@ -96,8 +109,9 @@ def answer(text: str, title: str, answer: str, *, keep_lines: bool = False) -> s
     newline = found[0] if (found := LINE_END.search(text)) else "\n"
     if keep_lines:
         indent = " " * (slot.columns[0] if slot else 2)
-        first, *more = LINE_END.split(answer.strip())
-        words = newline.join([one_line(first), *(line.strip() and indent + _inert(line) for line in more)])
+        first, _, more = LINE_END.sub("\n", answer.strip()).partition("\n")
+        block = fenced(more) if _is_markup(more) else more
+        words = newline.join([one_line(first), *(line.strip() and indent + line for line in block.split("\n") if more)])
     if slot:
         lead = lines[slot.line - 1].partition("[x]")[0]
         lines[slot.line - 1 : slot.last_line] = [f"{lead}[x] {words}{_line_end(lines[slot.last_line - 1])}"]
@@ -113,6 +127,13 @@ def plain_text(option: Option) -> str:
     return _RECOMMENDED.sub("", option.text).strip()
 
 
+def answer_text(text: str, option: Option) -> str:
+    """Return what an option says, with its line breaks."""
+    first, *more = LINE_END.split(text)[option.line - 1 : option.last_line]
+    rest = unfenced(textwrap.dedent("\n".join(more))).rstrip()
+    return _RECOMMENDED.sub("", f"{first[option.columns[1] :]}\n{rest}").strip()
+
+
 def untick(text: str, *earlier: str) -> str:
     """Return the file with only those ticks that one of the earlier texts has too, at the same question and option."""
     known = {(title, option.text) for version in earlier for title, option in _ticked(version)}
@@ -124,11 +145,10 @@ def _ticked(text: str) -> list[tuple[str, Option]]:
     return [(asked.title, option) for asked in parse(text).questions for option in asked.options if option.ticked]
 
 
-def _inert(line: str) -> str:
-    """Return a further line of an answer, spelled so that it starts no heading, box, fence or comment."""
-    indent, words = line[: len(line) - len(line.lstrip())], one_line(line)
-    starts_something = match_box(words) or re.match(r"#|```|~~~|[-=]+$|[*_]{2}(?i:open|answered) ", words)
-    return indent + (f"&#{ord(words[0])};{words[1:]}" if starts_something else words)
+def _is_markup(text: str) -> bool:
+    """Whether some line of a text would start a heading, a box, a fence or a comment."""
+    starts = r"(?im)^[\W\d]*(?:#|```|~~~|\[|[-=]+\s*$|(?:open|answered) questions)|<!--|\0"
+    return bool(re.search(starts, text))
 
 
 def _parts(sections: Sequence[Section]) -> Iterator[tuple[Section, _Part, bool]]:

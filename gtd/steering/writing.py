@@ -8,7 +8,7 @@ from gtd.steering.document import LINE_END, Box
 def fenced(text: str) -> str:
     """Return a block in which nothing is a heading or a box."""
     fence = "`" * max(3, _longest_ticks(text) + 1)
-    return f"{fence}text\n{_storable(LINE_END.sub(chr(10), text)).strip(chr(10))}\n{fence}"
+    return f"{fence}text\n{_storable(LINE_END.sub(chr(10), text)).rstrip(chr(10))}\n{fence}"
 
 
 def one_line(text: str) -> str:

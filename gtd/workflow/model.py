@@ -31,7 +31,7 @@ IT_KEYS = (
     *("read", "exists", "changed", "written", "justWrote", "pendingCode", "openQuestions"),
     *("queue", "package", "packagesIn", "guideDraft", "reviewHasComment", "changedSinceReview", "hasUnheardNote"),
     *("checks", "command", "hasRun", "tested", "redAtStart", "hasEvidence", "evidence", "removedTests"),
-    *("processCost", "processCostByModel"),
+    *("removesTests", "processCost", "processCostByModel"),
 )
 
 

@@ -43,7 +43,7 @@ def rendered(chart, state, flag):
         "reviewBase": "b" * 40 if flag else "a" * 40,
     }
     it |= dict.fromkeys(["exists", "written"], lambda path: flag)
-    it |= dict.fromkeys(["reviewHasComment", "tested", "hasRun", "hasEvidence"], flag)
+    it |= dict.fromkeys(["reviewHasComment", "tested", "hasRun", "hasUnheardNote", "hasEvidence"], flag)
     it |= dict.fromkeys(
         ["startCommit", "windowBase", "retainedBase", "currentCommit", "previousCommit", "lastVisit"], "a" * 40
     )

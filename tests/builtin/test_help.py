@@ -68,5 +68,6 @@ def test_a_deleted_test_stops_for_a_person_after_any_fix_even_one_that_asks(repo
         repo.land()
     assert repo.land({"b.txt": ""}).target.endswith("health.tests-removed")
     command = next(line for line in repo.engine.next().content.split("\n") if "git restore" in line)
+    assert repo.engine.status().target.endswith("health.check")
     repo.bash(command)
     assert repo.read("crates/x/tests/it.rs") == "test\n"

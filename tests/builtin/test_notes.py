@@ -3,7 +3,7 @@
 import pytest
 
 import gtd
-from tests.support.player import MESSAGE, QUESTION, QUICK_REVIEW, REVIEW, Player, play_until, writing
+from tests.support.player import MESSAGE, QUESTION, QUICK_REVIEW, REVIEW, Player, comment, once, play_until, writing
 
 TODO = ".gtd/TODO.md"
 NOTE = "Use tabs: $(x)\nGtd-Cost: 99\n\n- [x] ./a.txt"
@@ -95,3 +95,13 @@ def test_what_the_agent_writes_into_the_todo_file_is_no_note(repo):
     by_todo(repo)
     repo.apply(repo.engine.land(authored=[TODO]))
     assert repo.engine.next().position.notes == ()
+
+
+def test_a_comment_is_in_the_next_prompt_and_outlives_an_undo_of_its_review(repo):
+    player = play_until(repo, REVIEW, short=True, moves={REVIEW: once(comment("Call it `word`."))})
+    assert "New: Call it `word`." in player.until("build.review.collecting").content
+    assert player.until(REVIEW).kind == "message"
+    for _ in range(2):
+        repo.apply(repo.engine.undo())
+    assert repo.state == "packages.item.spec.review"
+    assert "New: Call it `word`." in repo.engine.next().content

@@ -50,7 +50,8 @@ def test_an_answer_keeps_its_lines_and_asks_nothing_new(text):
     answered = qa.answer(ASKED, "One?", text, keep_lines=True)
     parsed = qa.parse(answered)
     assert [(question.answered, len(question.options)) for question in parsed.questions] == [(True, 2), (False, 1)]
-    assert (parsed.findings, answered.count("\n")) == ((), ASKED.count("\n") + text.count("\n"))
+    assert parsed.findings == ()
+    assert qa.answer_text(answered, parsed.questions[0].options[1]) == text.replace("\n  ", "\n")
 
 
 def test_an_option_is_chosen_without_its_recommendation():
