@@ -30,7 +30,7 @@ class Reworder:
         listed = await anyio.run_process(["git", "ls-files", "-z", "*.md"], cwd=root, env=task.env)
         for name in listed.stdout.decode().split("\0")[:-1]:
             if not name.startswith(task.steering):
-                task.report(ToolStarted(name, "Edit", name))
+                task.report(ToolStarted(name, "Edit", name, writes=(name,)))
                 text = await (root / name).read_bytes()
                 await (root / name).write_bytes(text.replace(self.old.encode(), self.new.encode()))
                 task.report(ToolEnded(name, "Edit"))

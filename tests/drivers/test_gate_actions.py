@@ -3,6 +3,7 @@
 import json
 import sys
 from functools import partial
+from pathlib import Path
 
 import anyio
 import pytest
@@ -233,6 +234,23 @@ def test_a_note_left_during_a_turn_reaches_the_next_prompt(repo):
     assert "Keep the old flag." in drive(repo, {"c.txt": "c\n"}).tasks[0].prompt
 
 
+def test_a_comment_names_its_file_from_the_root_however_the_path_was_spelled(repo):
+    gate = gate_of(reviewed(repo))
+    name = gate.review.files[0].path
+    for path in (f"./{name}", Path(name), gate.worktree / name):
+        do(gate.note, "Why?", path=path, line=1)
+    assert [comment.path for comment in gate.review.comments] == [name] * 3
+
+
+def test_a_remark_sends_the_plan_back(repo):
+    repo.write({".gtd/TODO.md": "Build it.\n"})
+    repo.env["GTD_APPROVEPLAN"] = "true"
+    play_until(repo, "architecture.await-approval")
+    do(gate_of(repo).remark, "Use SQLite.")
+    assert repo.read(".gtd/ARCHITECTURE.md").endswith("\n\n## Remarks\n\nUse SQLite.\n")
+    assert repo.engine.status().target == "architecture.author"
+
+
 def test_a_note_needs_a_process(repo):
     with pytest.raises(gtd.UsageError, match="no process"):
         do(gtd_drivers.note, repo.path, "Hello.", env=repo.env)
@@ -247,6 +265,7 @@ def test_a_stall_and_an_escalation_quote_the_agents_last_words(repo):
     assert (stalled.reason, quote in stalled.message) == ("stalled", True)
     escalated = drive(repo, give_up, give_up, consent="given")
     assert (escalated.outcome.state, quote in escalated.message) == ("work.stuck", True)
+    assert (escalated.message.count(quote), gate_of(repo).message.count(quote)) == (1, 1)
 
 
 @pytest.fixture
@@ -293,6 +312,7 @@ def test_loop_notify_gets_the_last_event_with_the_worktree_free(repo, home):
     told = json.loads((home / "told").read_text())
     expected = {"type": "run_end", "outcome": "gate", "branch": "trunk", "tip": repo.head, "job": "export"}
     assert (outcome.reason, told.items() >= expected.items()) == ("gate", True)
+    assert "with --accept" in told["message"]
     assert "gtd-loop.holder" not in (home / "files").read_text()
     assert repo.read(".git/gtd-notify.log") == "oops\n"
 

@@ -42,6 +42,17 @@ def test_a_mistake_leaves_the_gate_as_it_is(repo, args, cause):
     assert cause in done.stderr
 
 
+def test_a_note_that_answers_no_gate_is_acknowledged(repo):
+    done = loop(asked(repo), "--note", "Keep it small.")
+    assert ("Noted for the next agent turn" in done.stderr, repo.state) == (True, "ask")
+
+
+@pytest.mark.parametrize("words", ["log --all", "undo abc1234", "undo HEAD~2"])
+def test_a_quoted_command_line_is_no_sketch(repo, words):
+    done = loop(tiny(repo, at="idle"), words)
+    assert (done.returncode, "Did you mean `gtd " in done.stderr, repo.state) == (1, True, "idle")
+
+
 def test_approve_needs_the_tip_that_was_shown(repo):
     tip = reviewed(repo).git("rev-parse", "trunk")
     for wrong in (repo.head, "", tip[:2]):

@@ -242,7 +242,20 @@ def test_the_bundled_gates_name_no_option_to_a_program(repo):
     repo.env["GTD_TESTCOMMAND"] = "false"
     run = drive(repo, sketch="Do it.")
     assert (run.outcome.state, "--" in run.message) == ("start-gate.blocked", False)
-    assert "--entry fix-precheck" in drive(repo, consent="shown").message
+    assert ["--" in drive(repo, consent=consent).message for consent in ("shown", "given")] == [False, False]
+    assert "--entry fix-precheck" in drive(repo, terminal=True).message
+
+
+def test_a_bad_limit_is_named_as_the_program_gave_it(repo):
+    with pytest.raises(gtd.UsageError, match=r"`Limits\.turns` must be a whole number"):
+        drive(tiny(repo), limits=gtd_drivers.Limits(turns=-1))
+
+
+@pytest.mark.parametrize("files", [{".gtdrc": "vars: {testCommand: 'true'}\n"}, {".gitignore": "build/\n"}])
+def test_setting_the_project_up_starts_no_process(repo, files):
+    repo.write(files)
+    head = repo.head
+    assert (drive(repo).reason, repo.head) == ("idle", head)
 
 
 def test_a_cost_stays_an_estimate_until_its_process_ends(repo):

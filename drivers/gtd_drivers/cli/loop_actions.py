@@ -1,6 +1,6 @@
 """What a person says to a process on the command line: answers, notes, a sign-off or an acceptance."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import gtd
@@ -41,7 +41,7 @@ class Actions(NamedTuple):
             return "given" if self.accept else "none"
         return "watching" if self.say_something else "shown"
 
-    async def carry_out(self) -> bool:
+    async def carry_out(self, tell: Callable[[str], object]) -> bool:
         """Act, and return whether another run is at work here, which takes it from there."""
         if not (self.say_something or self.accept):
             return False
@@ -62,6 +62,8 @@ class Actions(NamedTuple):
             await self._leave_notes()
             if self.accept and taken_over:
                 await (await _gate("accept")).accept()
+            elif not self.accept and (waiting := await gates.read_gate()) and not waiting.takes_notes:
+                tell("Noted for the next agent turn. A note does not answer this gate, so it still waits for you.")
         return taken_over
 
     async def _leave_notes(self) -> None:

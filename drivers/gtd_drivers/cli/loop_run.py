@@ -35,7 +35,7 @@ def drive(invocation: Invocation, listeners: Sequence[events.Listener]) -> int:
     types, stopping = invocation.json_types, threading.Event()
 
     async def work() -> int:
-        if await invocation.actions.carry_out():
+        if await invocation.actions.carry_out(lambda message: show(events.Notice(message))):
             show(Outcome("paused", "Passed on to the run that is at work here."))
             return 0
         session = _Session(invocation, [*listeners, show])
@@ -57,7 +57,8 @@ class _Session:
         self.has_ended = False
         self._invocation = invocation
         self._listeners = listeners
-        self._options = invocation.options | {"on_event": self._tell}
+        terminal = invocation.json_types is None and not invocation.page
+        self._options = invocation.options | {"on_event": self._tell, "terminal": terminal}
 
     async def run(self) -> Outcome:
         headless = self._invocation.json_types is not None

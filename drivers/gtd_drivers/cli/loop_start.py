@@ -1,5 +1,6 @@
 """From the command line's sketch to the start of a process, with no mistaken word or edit in it."""
 
+import re
 import sys
 from collections.abc import Mapping
 from pathlib import Path
@@ -10,6 +11,7 @@ from gtd_drivers.loop.sketch import Start, other_edits, read
 
 # What people take for commands, beside the real ones.
 _NEAR_COMMANDS = ("accept", "continue", "help", "start", "version", "wait")
+_COMMAND_LINE = re.compile(r"(\S+)(\s+(--?[a-z][a-z-]*|[0-9a-f]{7,64}|head[~^0-9]*))*")
 
 
 def read_start(
@@ -33,14 +35,15 @@ def read_start(
     return start._replace(with_edits=_at_terminal() and _wants(edits))
 
 
-def _require_no_command(word: str) -> None:
+def _require_no_command(words: str) -> None:
     """Refuse a command's name: whoever types `gtd-loop status` does not mean to pay an agent to build that."""
-    if " " in word:
+    if not (line := _COMMAND_LINE.fullmatch(words)):
         return
     from typer.main import get_group
 
     from gtd_drivers.cli.fleet_options import app
 
+    word = line[1]
     homes = {"gtd": gtd.COMMANDS, "gtd-fleet": get_group(app).commands}
     meant = next((f"Did you mean `{home} {word}`?" for home, names in homes.items() if word in names), None)
     if meant or word in _NEAR_COMMANDS:

@@ -8,7 +8,7 @@ import anyio
 import gtd
 from gtd_drivers.events import Answer
 from gtd_drivers.loop.answers import Answers
-from gtd_drivers.loop.gates import Gate, GateHandler
+from gtd_drivers.loop.gates import Gate, GateHandler, gate_of
 from gtd_drivers.loop.mailbox import Mailbox
 
 
@@ -22,10 +22,9 @@ class Attendant(NamedTuple):
     async def gate(self) -> Gate | None:
         """Return the gate at which the process rests, if it does."""
         try:
-            value = await anyio.to_thread.run_sync(self.engine.gate)
+            return await gate_of(self.engine, self.env, self.job)
         except gtd.Refusal:
             return None
-        return value and Gate(value, self.engine.root, self.env, self.job)
 
     async def answer(self, answers: Answers) -> tuple[Answer, ...]:
         """Answer the open questions, if every one of them was provided for."""

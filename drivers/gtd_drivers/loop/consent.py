@@ -6,6 +6,7 @@ from typing import Literal
 import gtd
 from gtd_drivers.loop import landing
 from gtd_drivers.loop.context import Context
+from gtd_drivers.loop.last_words import quote_agent
 from gtd_drivers.loop.stop import Stop
 from gtd_drivers.record import terms
 
@@ -18,11 +19,11 @@ Consent = Literal[
 
 
 class AtGate(Stop):
-    """The stop at a gate: the workflow's message, then what the loop has to add."""
+    """The stop at a gate: what a terminal is told, why the gate cannot be passed as it is, or how it can."""
 
-    def __init__(self, message: str, remark: str, hint: str = "") -> None:
-        super().__init__("gate", paragraphs(message, remark, hint))
-        self.remark = remark
+    def __init__(self, message: str, *, refusal: str = "", hint: str = "") -> None:
+        super().__init__("gate", paragraphs(message, refusal, hint))
+        self.refusal = refusal
         self.hint = hint
 
 
@@ -31,29 +32,29 @@ class Gatekeeper:
 
     def __init__(self, consent: Consent, require_person: Callable[[], None]) -> None:
         self.consent = consent
-        self.attended = consent != "none"
+        self._attended = consent != "none"
         self._require_person = require_person
 
-    async def at_gate(self, context: Context, beat: gtd.Beat, remark: str) -> gtd.Landing:
+    async def at_gate(self, context: Context, beat: gtd.Beat) -> gtd.Landing:
         """Land a gate at which nothing was changed, or stop to show it."""
         try:
             decided = await landing.decide(context)
         except gtd.Refusal as refusal:
-            raise AtGate(beat.content, paragraphs(remark, str(refusal))) from refusal
+            raise AtGate(await _message(context, beat), refusal=str(refusal)) from refusal
         if decided.outcome == "nothing":
             # This is how a clone that rests at a review gets its window.
             if decided.scripts.optional:
                 await landing.land(context, decided)
-            raise AtGate(beat.content, remark) if beat.position.turns else Stop("idle", beat.content)
+            raise AtGate(await _message(context, beat)) if beat.position.turns else Stop("idle", beat.content)
         if not self.consents(context, beat):
             way = "ends" if decided.outcome in ("squash", "rewind") else "goes on"
-            raise AtGate(beat.content, remark, self._offer(context, beat, f"the process {way}"))
+            raise AtGate(await _message(context, beat), hint=self._offer(context, beat, f"the process {way}"))
         return await landing.land(context, decided)
 
-    def at_stall(self, context: Context, beat: gtd.Beat, remark: str) -> Stop:
+    async def at_stall(self, context: Context, beat: gtd.Beat) -> Stop:
         """Return the stop that shows a stall."""
         hint = "" if beat.position.interrupted else self._offer(context, beat, "the turn is tried once more")
-        return Stop("stalled", paragraphs(beat.content, remark, hint))
+        return Stop("stalled", paragraphs(await _message(context, beat), hint))
 
     def consents(self, context: Context, beat: gtd.Beat) -> bool:
         """Return whether a person wants the process to go on from here as it stands."""
@@ -65,10 +66,14 @@ class Gatekeeper:
 
     def _offer(self, context: Context, beat: gtd.Beat, effect: str) -> str:
         """Return how to consent, noting that a person is about to read it."""
-        if self.attended:
+        if self._attended:
             context.journal.note(shown=beat.position.tip)
-        how = "again" if self.attended else f"with {terms.ACCEPT}"
+        how = "again" if self._attended else f"with {terms.ACCEPT}"
         return f"If you run {how} and have changed nothing, {effect}."
+
+
+async def _message(context: Context, beat: gtd.Beat) -> str:
+    return paragraphs(beat.content, await context.worktree.ask(lambda engine: quote_agent(engine, beat)))
 
 
 def paragraphs(*texts: str) -> str:

@@ -8,6 +8,7 @@ from typing import Literal
 import anyio
 
 import gtd
+from gtd_drivers.loop.last_words import quote_agent
 from gtd_drivers.loop.mailbox import Mailbox
 from gtd_drivers.loop.person import require_person
 from gtd_drivers.loop.questions import find_questions
@@ -18,7 +19,7 @@ from gtd_drivers.system.git import Git
 _MIN_TIP_LENGTH = 7
 _ASKS = {"questions": "asks questions", "review": "is a review", "choice": "is a choice"}
 _WAYS = {
-    "questions": "Answer them.",
+    "questions": "Answer each question.",
     "review": "Approve it, or leave a note.",
     "choice": "Accept it as it is, or make the change that it asks for.",
 }
@@ -55,6 +56,11 @@ class Gate:
 
     def __repr__(self) -> str:
         return f"<Gate: {self.kind} at {self.state}, {self.tip[:_MIN_TIP_LENGTH]}>"
+
+    @property
+    def takes_notes(self) -> bool:
+        """Whether a note answers this gate: as a comment on a review, or as the reply to a blocked agent."""
+        return bool(self.review or self.takes_reply)
 
     def require(self, *, tip: str | None = None, stamp: str | None = None) -> None:
         """Refuse unless this is the gate that a person was shown; the tip may be abbreviated."""
@@ -119,7 +125,7 @@ class Gate:
         else:
             place = ":".join(str(part) for part in (name, line) if part)
             await self._act(lambda engine: _post_note(engine, f"{place}: {text}" if place else text))
-        if (self.review or self.takes_reply) and not draft:
+        if self.takes_notes and not draft:
             await self.hand_in()
 
     async def approve(self) -> None:
@@ -187,12 +193,12 @@ class Gate:
             engine = self._engine_for_person()
             # Of two who saw the same gate and act at once, the second must be refused.
             with filelock.FileLock(engine.git_dir / "gtd-gate.lock"):
-                if not (now := engine.gate()) or now.tip != self.tip:
+                if not (now := _shown(engine)) or now.tip != self.tip:
                     raise _stale("the process has moved on since this gate was shown")
                 self.require(stamp=now.stamp)
                 self._show(now)
                 action(engine)
-                self._show(engine.gate() or now)
+                self._show(_shown(engine) or now)
 
         await anyio.to_thread.run_sync(act)
 
@@ -228,9 +234,21 @@ async def read_gate(
 ) -> Gate | None:
     """Return the gate at which the process in a worktree waits, if it does."""
     env = os.environ if env is None else env
-    engine = await open_engine(path, env)
-    value = await anyio.to_thread.run_sync(engine.gate)
+    return await gate_of(await open_engine(path, env), env, job)
+
+
+async def gate_of(engine: gtd.Engine, env: Mapping[str, str], job: str | None) -> Gate | None:
+    """Return the gate at which an engine's process waits, if it does."""
+    value = await anyio.to_thread.run_sync(_shown, engine)
     return value and Gate(value, engine.root, env, job)
+
+
+def _shown(engine: gtd.Engine) -> gtd.Gate | None:
+    """Return the engine's gate, with the last words of an agent that has given up."""
+    gate = engine.gate()
+    if gate and gate.kind == "choice" and (words := quote_agent(engine, engine.next())):
+        return gate._replace(message=f"{gate.message}\n\n{words}")
+    return gate
 
 
 async def note(path: str | os.PathLike[str], text: str, *, env: Mapping[str, str] | None = None) -> None:

@@ -6,9 +6,9 @@ import gtd
 from gtd_drivers.record.transcripts import last_words
 
 
-def quote_agent(engine: gtd.Engine, config: gtd.Config, beat: gtd.Beat) -> str:
+def quote_agent(engine: gtd.Engine, beat: gtd.Beat) -> str:
     """Return the agent's last words if the beat is a stall or the gate after its last try, and else nothing."""
-    states, position = config.workflow.states, beat.position
+    states, position = engine.config().workflow.states, beat.position
     escalated = any(state.retry and state.retry.otherwise == position.state for state in states.values())
     if position.interrupted or not (escalated or beat.kind == "stalled"):
         return ""

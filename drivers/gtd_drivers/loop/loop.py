@@ -19,14 +19,13 @@ from gtd_drivers.loop.branch_hook import require_branch_allowed
 from gtd_drivers.loop.consent import AtGate, Consent, Gatekeeper, paragraphs
 from gtd_drivers.loop.context import Context, require_own_config
 from gtd_drivers.loop.gates import Gate, GateHandler, open_engine
-from gtd_drivers.loop.last_words import quote_agent
 from gtd_drivers.loop.mailbox import Mailbox
 from gtd_drivers.loop.notify import notify
 from gtd_drivers.loop.opening import AgentChoice, RunRequest, open_run
 from gtd_drivers.loop.person import require_person
 from gtd_drivers.loop.script import run_script
 from gtd_drivers.loop.settings import Limits
-from gtd_drivers.loop.sketch import Start, start_process
+from gtd_drivers.loop.sketch import Start, only_config, start_process
 from gtd_drivers.loop.stop import Stop
 from gtd_drivers.loop.turn import AgentTurn
 from gtd_drivers.record.masking import Secrets
@@ -59,6 +58,7 @@ class Loop(anyio.AsyncContextManagerMixin):
         on_event: events.Listener | None = None,
         on_gate: GateHandler | None = None,
         wait: bool = False,
+        terminal: bool = False,
         job: str | None = None,
         env: Mapping[str, str] | None = None,
     ) -> None:
@@ -69,7 +69,7 @@ class Loop(anyio.AsyncContextManagerMixin):
         )
         self._gatekeeper = Gatekeeper(consent, lambda: require_person(self.engine.common_dir, env))
         self._reporter = Reporter(path, on_event, Secrets(answers.secrets, env), job)
-        self._on_gate, self._waits, self._job = on_gate, wait, job
+        self._on_gate, self._waits, self._terminal, self._job = on_gate, wait, terminal, job
         self._notify_command: str | None = None
         self._start: Start | None = None
         self._offered = False
@@ -128,13 +128,13 @@ class Loop(anyio.AsyncContextManagerMixin):
             case "capture":
                 landed = await self._capture(beat.position)
             case "message":
-                landed = await self._gatekeeper.at_gate(context, beat, quote_agent(self.engine, config, beat))
+                landed = await self._gatekeeper.at_gate(context, beat)
             case "script":
                 landed = await run_script(context, beat)
             case "prompt":
                 landed = await AgentTurn(context, self.agent, beat).take()
             case "stalled":
-                raise self._gatekeeper.at_stall(context, beat, quote_agent(self.engine, config, beat))
+                raise await self._gatekeeper.at_stall(context, beat)
             case _:
                 assert_never(beat.kind)
         if landed.outcome not in ("nothing", "attempt") and landed.target == config.workflow.initial:
@@ -172,6 +172,8 @@ class Loop(anyio.AsyncContextManagerMixin):
         context, start = self._context, None if position.turns else self._start
         if position.turns and position.kind == "message":
             require_person(self.engine.common_dir, self._request.env)
+        if not (position.turns or start) and await context.worktree.ask(lambda engine: only_config(engine, position)):
+            raise Stop("idle", "There is nothing to do: only the config has changed, and that is no sketch.")
         decided = await landing.decide(context, variables=start.variables if start else {})
         if not (position.turns or start or decided.outcome == "nothing"):
             await require_branch_allowed(context, position)
@@ -201,8 +203,8 @@ class Loop(anyio.AsyncContextManagerMixin):
             return
         message = str(stop)
         # The workflow's message tells a person at a terminal which command comes next. The gate's own does not.
-        if gate and isinstance(stop, AtGate) and (self._waits or not self._gatekeeper.attended):
-            message = paragraphs(gate.message, stop.remark, "" if self._waits else stop.hint)
+        if gate and isinstance(stop, AtGate) and (self._waits or not self._terminal):
+            message = paragraphs(gate.message, stop.refusal, "" if self._waits else stop.hint)
         if gate and self._waits:
             outcome = self._reporter.outcome(stop.reason, message)
             await self._attendant.wait(gate, lambda: self._announce_wait(outcome, gate))
@@ -272,6 +274,7 @@ class LoopOptions(TypedDict, total=False):
     on_event: events.Listener | None
     on_gate: GateHandler | None
     wait: bool
+    terminal: bool
     job: str | None
     env: Mapping[str, str] | None
 

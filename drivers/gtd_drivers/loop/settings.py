@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, get_args
 
 import gtd
 from gtd_drivers.agents import Permissions
+from gtd_drivers.record import terms
 
 
 class Limits(NamedTuple):
@@ -57,6 +58,7 @@ _TERMS = {
     "notify": _COMMAND,
 }
 _AGENTS_KEY = "agents"
+_ARGUMENTS = "--agent", "--permissions", terms.MAX_COST, terms.MAX_TURNS, terms.TURN_TIMEOUT, terms.SCRIPT_TIMEOUT
 
 
 def resolve(
@@ -71,14 +73,14 @@ def resolve(
     """Return the settings that hold; a bad value is an error even where another one overrides it."""
     if model is not None and not model.strip():
         raise gtd.UsageError("the model's name is empty")
-    given = dict(zip(_TERMS, (agent, permissions, *limits), strict=False))
     found = _configured(config.loop)
     for name in _TERMS:
-        variable, flag = f"GTD_LOOP_{name.upper()}", f"--{name.replace('_', '-')}"
+        variable = f"GTD_LOOP_{name.upper()}"
         if text := env.get(variable, "").strip():
             found[name] = _parse(name, text, variable), variable
-        if (value := given.get(name)) is not None:
-            found[name] = value if isinstance(value, Mapping) else _parse(name, str(value), flag), flag
+    for name, argument, value in zip(_TERMS, _ARGUMENTS, (agent, permissions, *limits), strict=False):
+        if value is not None:
+            found[name] = value if isinstance(value, Mapping) else _parse(name, str(value), argument), argument
     origins = {name: origin for name, (_, origin) in found.items()}
     return Settings(origins, model=model, **{name: value for name, (value, _) in found.items()})
 
