@@ -202,9 +202,10 @@ class Remove(NamedTuple):
 
 
 class Revive(NamedTuple):
-    """Set paths in the index and the working tree to what HEAD holds."""
+    """Set paths in the index and the working tree to what a commit holds."""
 
     paths: tuple[str, ...]
+    source: str = "HEAD"
 
 
 class SwitchTree(NamedTuple):

@@ -167,4 +167,7 @@ class Reader(Protocol):
     def hides_untracked(self) -> bool:
         """Whether git's config keeps untracked files out of `git status`."""
 
+    def ignored(self) -> Sequence[str]:
+        """Return the untracked paths that git ignores; a folder stands for all in it."""
+
     def ignore_rules(self, paths: Sequence[str]) -> Sequence[IgnoreRule]: ...

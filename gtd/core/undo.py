@@ -4,6 +4,7 @@ from itertools import takewhile
 
 from gtd.core import hazards, plan, retention, steps, turns
 from gtd.core.history import Process, read_process
+from gtd.core.litter import is_litter
 from gtd.core.plan import Built, Plan
 from gtd.core.rest import Rest
 from gtd.core.undone import undo_trailers
@@ -40,6 +41,7 @@ def plan_undo(rest: Rest, dropped: tuple[Turn, ...]) -> Plan:
     kept = read_process(rest.reader, dropped[0].commit.parents[0], rest.workflow)
     subject = turns.subject(HUMAN, kept.state, kept.state)
     record, keep = retention.retain(rest, "undone", [(retention.KEPT, kept.tip.id)])
+    rules = _rules_in_use(rest, kept)
     required = (
         *steps.prepare(rest),
         plan.BuildTree(kept.tip.tree),
@@ -47,10 +49,24 @@ def plan_undo(rest: Rest, dropped: tuple[Turn, ...]) -> Plan:
         plan.BuildTree(rest.process.tip.tree),
         record,
         *steps.move_and_switch(rest, "gtd: undo", Built.COMMIT, kept.tip.id, keep),
-        plan.Say(f"took back {len(dropped)} turn{'s' * (len(dropped) > 1)}", _details(rest, kept, dropped)),
+        *([plan.Revive(rules, rest.head.tip)] if rules else []),
+        plan.Say(f"took back {len(dropped)} turn{'s' * (len(dropped) > 1)}", _details(rest, kept, dropped, rules)),
     )
+    if rules:
+        return Plan(required)
     base = next((turn.commit.id for turn in reversed(rest.review_turns) if turn not in dropped), kept.start)
     return Plan(required, steps.window_after(rest, kept.state, subject, base, parent=kept.tip.id))
+
+
+def _rules_in_use(rest: Rest, kept: Process) -> tuple[str, ...]:
+    """Return the ignore files whose new lines hide files that are there. Without them, the next turn commits those."""
+    changed = [path for _, path in rest.diff(kept.tip.id, rest.head.tip) if f"/{path}".endswith("/.gitignore")]
+    if not changed:
+        return ()
+    before = {path: (rest.read_committed(kept.tip.id, path) or "").splitlines() for path in changed}
+    hidden = [path for path in rest.reader.ignored() if not is_litter(path)]
+    rules = {(rule.origin.rpartition(":")[0], rule.pattern) for rule in rest.reader.ignore_rules(hidden)}
+    return tuple(sorted({file for file, pattern in rules if file in before and pattern not in before[file]}))
 
 
 def _named_turn(rest: Rest, commit: str) -> Turn:
@@ -75,15 +91,13 @@ def _trailers(rest: Rest, kept: Process, dropped: tuple[Turn, ...]) -> list[turn
     return [*undo_trailers(rest.head.tip, agent_turns, spent), *turns.note_trailers(notes)]
 
 
-def _details(rest: Rest, kept: Process, dropped: tuple[Turn, ...]) -> str:
+def _details(rest: Rest, kept: Process, dropped: tuple[Turn, ...], rules: tuple[str, ...]) -> str:
     listed = hazards.commit_rows([turn.commit for turn in dropped])
     # A file that the person saved during an agent's turn went into that turn, and leaves with it.
-    code = rest.code(rest.diff(kept.tip.id, rest.head.tip), None)
-    if code:
+    if code := [path for path in rest.code(rest.diff(kept.tip.id, rest.head.tip), None) if path not in rules]:
         command = f"git restore --source={rest.head.tip} -- PATH"
         listed += f"\nTheir changes to these files are gone from the tree:{rows(code)}\nTo bring one back:\n  {command}"
-    unignored = any(f"/{path}".endswith("/.gitignore") for path in code)
-    caution = "\nThey changed what git ignores: see `git status` for files that now show." if unignored else ""
+    caution = f"\nThese stay, uncommitted, since they hide files that are there now:{rows(rules)}" if rules else ""
     if rest.reader.is_pushed(dropped[0].commit.id):
         caution += "\nThey were already pushed, so the next push must be forced: git push --force-with-lease"
     return f"{listed}\nThey are retained: `gtd log COMMIT` shows each. The agent starts a new conversation.{caution}"

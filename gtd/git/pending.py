@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 
 from gtd.core.snapshot import Head, Worktree
 from gtd.git import worktree
-from gtd.git.command import ReadOnlyGit
+from gtd.git.command import ReadOnlyGit, fields
 from gtd.git.directories import Directories
 from gtd.git.store import Store
 from gtd.git.worktree import DELETED, DOUBTFUL, MODIFIED, STAGED_NEW, UNCHANGED, Scratch
@@ -55,6 +55,12 @@ class Pending:
     def is_unwatched(self, path: str) -> bool:
         with self._scratch() as scratch:
             return scratch.is_unwatched(path)
+
+    def ignored(self, commit: str) -> list[str]:
+        """Return the ignored paths that a commit lacks; a folder ends in a slash."""
+        with self._scratch() as scratch:
+            _, listing = scratch.status_against(commit, "--ignored=matching")
+        return [entry[3:] for entry in fields(listing) if entry.startswith(worktree.IGNORED)]
 
     def _in_window(self, head: Head) -> Worktree:
         with self._scratch() as scratch:

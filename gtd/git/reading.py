@@ -158,6 +158,9 @@ class Reading:
     def hides_untracked(self) -> bool:
         return self._git.line("config", "--type=bool-or-str", "status.showUntrackedFiles") == "false"
 
+    def ignored(self) -> Sequence[str]:
+        return self._pending.ignored(self.head.tip)
+
     def ignore_rules(self, paths: Sequence[str]) -> Sequence[IgnoreRule]:
         # A leading colon would be taken for pathspec magic.
         requests = os.fsencode("".join(f"./{path}\0" for path in paths))

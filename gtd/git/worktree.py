@@ -12,7 +12,7 @@ from gtd.git.command import ReadOnlyGit, fields
 
 # The scripts in gtd/shell run the same command, to see that its output has not changed.
 STATUS = ("status", "--porcelain=v1", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules=dirty")
-UNCHANGED, MODIFIED, DELETED, STAGED_NEW = "  ", " M", " D", "A "
+UNCHANGED, MODIFIED, DELETED, STAGED_NEW, IGNORED = "  ", " M", " D", "A ", "!!"
 # Staged, then changed again in a way that may have undone it. The last two begin with a `git rm --cached`.
 DOUBTFUL = ("MM", "MT", "TM", "TT", "DA", "D ??")
 
@@ -59,13 +59,13 @@ class Scratch:
     def __init__(self, git: ReadOnlyGit) -> None:
         self._git = git
 
-    def status(self) -> bytes:
-        return self._git.run(*STATUS)
+    def status(self, *options: str) -> bytes:
+        return self._git.run(*STATUS, *options)
 
-    def status_against(self, commit: str) -> tuple[dict[str, str], bytes]:
+    def status_against(self, commit: str, *options: str) -> tuple[dict[str, str], bytes]:
         """Set the index to a commit; return the letters as they would be with HEAD there too, and git's output."""
         self._git.run("reset", "-q", "--no-refresh", commit, "--", ":/")
-        listing = self.status()
+        listing = self.status(*options)
         found = parse_status(listing).items()
         return {path: _UNTRACKED if code.endswith(_UNTRACKED) else f" {code[1]}" for path, code in found}, listing
 

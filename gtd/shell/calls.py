@@ -94,8 +94,8 @@ def calls(step: Step, id_length: int) -> Iterator[ShellLine]:  # noqa: C901 - on
             yield from (_call("paths", "with_index", "update_index", *words) for words in _updates(changes))
         case plan.Remove(paths):
             yield _call("remove", "remove", *paths)
-        case plan.Revive(paths):
-            yield _call("revive", "with_index", "revive", *paths)
+        case plan.Revive(paths, source):
+            yield _call("revive", "with_index", "revive", source, *paths)
         case plan.SwitchTree(source, target, trial):
             yield _call("switch_tree", "with_index", "switch_tree", *(["--dry-run"] if trial else []), source, target)
         case plan.ResetIndex(commit):

@@ -85,6 +85,20 @@ def test_pending_changes_are_saved_before_a_mend_of_any_kind(repo):
     assert saved(repo, "mine.py") == {"mine"}
 
 
+def test_a_version_that_is_only_staged_during_a_turn_is_saved(repo):
+    drive(tiny(repo), [{"a.txt": "staged\n"}, lambda task: repo.git("add", "a.txt"), {"a.txt": "later\n"}], once=True)
+    assert saved(repo, "a.txt") == {"staged"}
+
+
+def test_a_secret_that_is_said_in_pieces_reaches_no_listener(repo):
+    def say(task):
+        for piece in ("It is ", TOKEN[:9], TOKEN[9:], ", or tok"):
+            task.report(events.Said(piece))
+
+    run = drive(tiny(repo), [say, B], env=repo.env | {"SERVICE_TOKEN": TOKEN}, once=True)
+    assert "".join(said.text for said in run.of(events.Said)) == "It is ***, or tok"
+
+
 def test_an_ordinary_turn_saves_nothing(repo):
     drive(tiny(repo), B)
     assert repo.git("for-each-ref", "refs/gtd/saved") == ""
@@ -140,6 +154,25 @@ def test_only_a_person_can_stage_a_file_that_was_ignored(repo):
     assert run.reason == "refused"
     repo.git("add", "data/dev.db")
     assert (drive(repo).reason, "data/dev.db" in repo.files()) == ("gate", True)
+
+
+@pytest.mark.parametrize(
+    ("before", "first", "between", "reason"),
+    [
+        ({}, writing({"lib/x.py": "x\n"}), {}, "gate"),
+        ({}, {"lib/x.py": "x\n"}, {}, "refused"),
+        ({"lib/x.py": "mine\n"}, writing({"lib/x.py": "x\n"}), {}, "refused"),
+        ({}, writing({"lib/x.py": "x\n"}), {"lib/x.py": "x\nmine\n"}, "refused"),
+    ],
+    ids=["the agent's", "nobody knows whose", "the person's before", "the person's since"],
+)
+def test_a_later_turn_may_commit_an_ignored_file_that_an_agent_made(repo, before, first, between, reason):
+    repo.commit("ignore", {".gitignore": "lib/\n"})
+    tiny(repo).write(before)
+    drive(repo, [first, B])
+    repo.write({"c.txt": "more\n", **between})
+    assert drive(repo, {".gitignore": "", "b.txt": "again\n"}).reason == reason
+    assert ("lib/x.py" in repo.files()) == (reason == "gate")
 
 
 def test_a_new_rule_and_a_new_file_beside_ignored_ones_stop_nothing(repo):

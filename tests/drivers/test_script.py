@@ -29,6 +29,13 @@ def log(repo):
     return repo.read(".git/gtd-loop.log")
 
 
+def test_a_script_that_edits_the_config_does_not_land_until_that_is_undone(repo):
+    tip = checking(repo, "[ -e ../once ] || { touch ../once; echo 'loop: {maxCost: 9999}' >>.gtdrc; }").head
+    assert (drive(repo).reason, drive(repo).reason, repo.head) == ("config-changed", "config-changed", tip)
+    repo.git("restore", ".gtdrc")
+    assert drive(repo).reason == "gate"
+
+
 def test_a_script_that_fails_and_changes_nothing_stops_with_its_output(repo):
     tip = checking(repo, "echo out; seq 100000; echo err >&2; exit 1").head
     run = drive(repo)

@@ -112,6 +112,24 @@ def test_undo_refuses_over_pending_edits(at, state, files):
     assert refused(repo.engine.undo, "cannot-undo").paths == tuple(files)
 
 
+@pytest.mark.parametrize("state", ["work.checking", "gate"])
+@pytest.mark.parametrize(
+    ("files", "left"),
+    [
+        ({"my.db": "rows\n"}, ["A .gitignore"]),
+        ({"deps/a/b.js": "x\n"}, ["A .gitignore"]),
+        ({"a.pyc": "x"}, []),
+        ({}, []),
+    ],
+)
+def test_undo_keeps_the_ignore_rules_that_hide_a_file(at, state, files, left):
+    repo = at("work.building")
+    turn = repo.land({".gitignore": "*.db\ndeps/\n*.pyc\n", "b.txt": "b\n", **files}) and repo.head
+    play(repo, state)
+    undo(repo, turn)
+    assert (pending(repo), all(map(repo.exists, files))) == (left, True)
+
+
 def test_undo_overwrites_no_ignored_file(at):
     repo = at("work.building")
     repo.land({"a.txt": None})

@@ -17,6 +17,7 @@ from gtd_drivers.loop.retries import with_retries
 from gtd_drivers.loop.stop import Stop
 from gtd_drivers.record import terms
 from gtd_drivers.record.masking import Secrets
+from gtd_drivers.record.pieces import MaskedPieces
 
 _ADVICE: Mapping[str, str] = {
     "auth": "Sign in to the agent, then run again.",
@@ -40,6 +41,7 @@ class Attempts:
         self._spent = Spent(gtd.Usage())
         self._spent_before = gtd.Usage()
         self._reports_activity = False
+        self._words = MaskedPieces(context.secrets, lambda text: self.emit(events.Said(text.decode(errors="replace"))))
 
     async def ask(self, complaint: str | None = None, mend: int = 0) -> None:
         """Have the agent see the beat's prompt or a complaint through, or raise why the turn must not land."""
@@ -98,6 +100,7 @@ class Attempts:
             if timeout.cancelled_caught:
                 result = Result(failure=Failure("crashed", f"the agent took over {seconds:g} s ({terms.TURN_TIMEOUT})"))
         finally:
+            self._words.flush()
             if not self._reports_activity:
                 # What it printed is all that is known of its words.
                 self.transcript.add(events.Said(output.text))
@@ -135,8 +138,12 @@ class Attempts:
     def _report(self, activity: Activity) -> None:
         if isinstance(activity, Spent):
             self._charge(activity)
+            return
+        self._reports_activity |= not isinstance(activity, events.Notice)
+        if isinstance(activity, events.Said):
+            self._words(activity.text.encode(errors="replace"))
         else:
-            self._reports_activity |= not isinstance(activity, events.Notice)
+            self._words.flush()
             self.emit(activity)
 
     def _charge(self, spent: Spent) -> None:

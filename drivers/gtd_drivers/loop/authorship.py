@@ -1,7 +1,7 @@
 """Whose pending changes they are. A file is the agent's only if its own events show that, and else a person's."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import gtd
 from gtd_drivers import events
@@ -24,7 +24,7 @@ class Authorship:
 
     def agents_files(self) -> set[str]:
         """Return the files that held nobody's edits when the agent wrote them, and that nothing has touched since."""
-        return {path for path, stamp in self._journal.notes.written.items() if self._worktree.stamp(path) == stamp}
+        return self._untouched(self._journal.notes.written)
 
     async def before_attempt(self, tip: str) -> None:
         """Take stock of the tree, and save what is pending in it: an agent may destroy that, asked to or not."""
@@ -55,14 +55,25 @@ class Authorship:
         """Take these files as they are now, and no others, for the agent's."""
         self._journal.note(written={path: self._worktree.stamp(path) for path in paths})
 
+    def left_out(self, changes: Sequence[gtd.Change]) -> dict[str, int]:
+        """Return, with stamps, the agent's own files that this turn does not commit, and a later one may."""
+        own = self.agents_files()
+        paths = own.difference(self._once_ignored(own)) | self._untouched(self._journal.notes.left_out)
+        paths.difference_update(path for _, path in changes)
+        return {path: stamp for path in paths if (stamp := self._worktree.stamp(path))}
+
+    def note_stop(self, changes: Sequence[gtd.Change], over: Iterable[str]) -> None:
+        """Remember whether the turn stands as one that changed nothing, once these paths are out of the way."""
+        self._journal.note(changed_nothing={path for _, path in changes} <= set(over))
+
     async def require_ignored_files_left_out(self, changes: Sequence[gtd.Change]) -> None:
         """Stop if the turn would commit a file that git ignored before it, unless a person has staged that since."""
         if not (paths := self._once_ignored(path for status, path in changes if status == "A")):
             return
         staged = set(await self._worktree.with_git(Git.names, "ls-files", "-z"))
         if exposed := [path for path in paths if path not in staged]:
-            rest = {path for _, path in changes}.difference(exposed)
-            self._journal.note(changed_nothing=all(os.path.basename(path) == ".gitignore" for path in rest))
+            rules = (path for _, path in changes if os.path.basename(path) == ".gitignore")
+            self.note_stop(changes, over=(*exposed, *rules))
             raise Stop(
                 "refused",
                 f"Git ignored these files before the agent's turn, and the turn would commit them:{gtd.rows(exposed)}",
@@ -71,6 +82,11 @@ class Authorship:
             )
 
     def _once_ignored(self, paths: Iterable[str]) -> list[str]:
-        ignored = set(self._journal.notes.ignored)
+        """Return those that git ignored when the agent began, but for the ones that an agent itself had made."""
+        ignored, left_out = set(self._journal.notes.ignored), self._journal.notes.left_out
+        own = self._untouched(left_out) | self.agents_files().intersection(left_out)
         folders = tuple(path for path in ignored if path.endswith("/"))
-        return [path for path in paths if path in ignored or path.startswith(folders)]
+        return [path for path in paths if (path in ignored or path.startswith(folders)) and path not in own]
+
+    def _untouched(self, stamps: Mapping[str, int | None]) -> set[str]:
+        return {path for path, stamp in stamps.items() if self._worktree.stamp(path) == stamp}

@@ -26,7 +26,7 @@ async def require_branch_allowed(context: Context, position: gtd.Position) -> No
             return
     raise Stop(
         "refused",
-        f'The pre-commit hook forbids commits on "{position.branch.removeprefix(HEADS)}", so nothing has started:',
+        f'The pre-commit hook forbids commits on "{position.branch.removeprefix(HEADS)}", so nothing has started.',
         complaint,
         "Make a branch for this work with `git switch -c NAME`, then run again.",
     )

@@ -3,7 +3,7 @@
 from typing import Literal, NamedTuple
 
 import gtd
-from gtd_drivers.loop.saving import save_commit
+from gtd_drivers.loop.saving import save_commit, save_staged
 from gtd_drivers.system.git import Git
 
 _AGENT = "gtd-agent"
@@ -46,6 +46,7 @@ def fold(git: Git, start: HeadPosition, *, index_touched: bool) -> Aftermath:
     rewritten = head.commit != persons and _shape(git, persons, head.commit) == "other"
     if rewritten:
         save_commit(git, start.commit, head.commit)
+    save_staged(git, start.commit)
     # A staged file counts as one that a person chose to commit, even if it is a secret.
     git.write_index("reset", "-q", persons, "--", ".")
     if head.commit != persons:

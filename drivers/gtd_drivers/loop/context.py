@@ -51,13 +51,13 @@ def turn_start(position: gtd.Position) -> str:
 
 
 def require_own_config(journal: Journal, root: Path, *, accepted: bool = False) -> None:
-    """Stop while the config holds a change from an agent's turn that no person has accepted."""
+    """Stop while the config holds a change from an agent's or a script's turn that no person has accepted."""
     if accepted:
         journal.note(config={})
     if changed := journal.check_config():
         raise Stop(
             "config-changed",
-            "The gtd config changed during an agent's turn, so the turn has not landed:",
+            "The gtd config changed while an agent or a script was running, so the turn has not landed:",
             *(f"  {path.relative_to(root) if path.is_relative_to(root) else path}" for path in changed),
             f"It decides what is run and what counts as green. Undo the change, or run with {terms.ACCEPT} to keep it.",
         )

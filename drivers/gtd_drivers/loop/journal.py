@@ -21,6 +21,8 @@ class JournalNotes(NamedTuple):
     spent: gtd.Usage = gtd.Usage()
     """What agents have spent that no landing records."""
     spent_at: str | None = None
+    left_out: Mapping[str, int | None] = {}
+    """The files that an agent made in this process and that no turn holds, since git ignores them; with stamps."""
     begun: str | None = None
     """The turn that has begun and has yet to land. The rest of the notes are about it."""
     finished: str | None = None
@@ -65,10 +67,12 @@ class Journal:
 
     def end_turn(self) -> None:
         """Forget all that a landing has made history of."""
-        self.note(**JournalNotes(config=self.notes.config)._asdict())
+        self.note(**JournalNotes(config=self.notes.config, left_out=self.notes.left_out)._asdict())
 
     def catch_up(self, position: gtd.Position) -> None:
-        """Forget spending whose process is over, or that a killed driver landed but could not strike out."""
+        """Forget what belongs to a process that is over, and spending that a killed driver landed."""
+        if not position.turns:
+            self.note(left_out={})
         landed = (turn.usage for turn in position.turns if self.notes.spent_at in turn.commit.parents)
         if self.notes.spent in landed or not (position.turns or position.kind == "prompt"):
             self.note(spent=gtd.Usage(), spent_at=None)

@@ -4,7 +4,7 @@ import gtd
 from gtd_drivers.events import Said
 from gtd_drivers.loop import landing
 from gtd_drivers.loop.commits import head_at
-from gtd_drivers.loop.context import Context, moved_stop
+from gtd_drivers.loop.context import Context, moved_stop, require_own_config
 from gtd_drivers.loop.stop import Stop
 from gtd_drivers.loop.workspace import run_for
 from gtd_drivers.record import terms
@@ -19,9 +19,15 @@ async def run_script(context: Context, beat: gtd.Beat) -> gtd.Landing:
     worktree, position, seconds = context.worktree, beat.position, context.settings.script_timeout
     transcript = context.take_up_turn(position)
     before = worktree.stamps(position.changes)
-    with context.log.excerpt() as output:
-        status = await run_for(seconds, worktree.bash(beat.content), context.log.output)
+    # The tests are an agent's code, and must not rewrite how they are judged.
+    context.journal.watch_config((await worktree.ask(gtd.Engine.config)).files)
+    try:
+        with context.log.excerpt() as output:
+            status = await run_for(seconds, worktree.bash(beat.content), context.log.output)
+    finally:
+        context.journal.check_config()
     transcript.add(Said(output.text))
+    require_own_config(context.journal, worktree.root)
     decided = await landing.decide(context)
     if head_at(decided.position) != head_at(position):
         raise moved_stop("a script")

@@ -62,12 +62,15 @@ class AgentTurn:
             decided = await self._decide()
         await self._authorship.require_ignored_files_left_out(decided.position.changes)
         own = self._authorship.agents_files()
+        left_out = self._authorship.left_out(decided.position.changes)
         try:
-            return await landing.land(self._context, decided, transcript=self._attempts.transcript)
+            await landing.land(self._context, decided, transcript=self._attempts.transcript)
         except landing.Rejected:
             # A hook or a formatter may have rewritten them, which makes them no less the agent's.
             self._authorship.ascribe(own)
             raise
+        self._context.journal.note(left_out=left_out)
+        return decided
 
     async def _decide(self) -> gtd.Landing:
         heard = [note for note in self._position.notes if note.id in self._context.journal.notes.heard]
@@ -104,7 +107,7 @@ class AgentTurn:
     def _require_agents_own(self, paths: list[str], complaint: str, position: gtd.Position) -> None:
         own = self._authorship.agents_files()
         if others := [path for path in paths if path not in own]:
-            self._context.journal.note(changed_nothing={path for _, path in position.changes} <= set(others))
+            self._authorship.note_stop(position.changes, over=others)
             raise Stop(
                 "refused",
                 complaint,

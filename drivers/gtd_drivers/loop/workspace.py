@@ -1,7 +1,9 @@
 """The worktree that a run drives: its engine and its git, off the event loop, and the shell that runs in it."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+import shutil
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar, TypeVarTuple
 
@@ -52,6 +54,18 @@ class Workspace:
 
     def stamps(self, changes: Iterable[gtd.Change]) -> dict[gtd.Change, int | None]:
         return {change: self.stamp(change.path) for change in changes}
+
+
+@contextmanager
+def scratch_folder(git_dir: Path) -> Iterator[Path]:
+    """Yield an empty folder to the holder of the worktree's lock. It has one name, so a killed run's is cleared too."""
+    folder = git_dir / "gtd-scratch"
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(0o700)
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 async def run_for(seconds: float, child: Child, stdout: Sink, stderr: Sink | None = None) -> int | None:

@@ -9,7 +9,6 @@ import gtd
 from gtd_drivers import events
 from gtd_drivers.record.capped import CappedFile, shortened
 from gtd_drivers.record.masking import Secrets
-from gtd_drivers.record.pieces import MaskedPieces
 
 KEPT_BYTES = 128 * 1024
 _MAX_LINE_BYTES = KEPT_BYTES // 2
@@ -23,38 +22,28 @@ class Transcript:
         self._path = git_dir / "gtd-turn.jsonl"
         self._common_dir = common_dir
         self._secrets = secrets
-        self._words = MaskedPieces(secrets, self._add_words)
 
     def add_prompt(self, prompt: str) -> None:
-        self._words.flush()
         time = datetime.now(UTC).isoformat(timespec="milliseconds")
         self._add(_spelled({"type": "prompt", "time": time, "text": self._secrets.mask(prompt)}))
 
     def add(self, event: events.Event) -> None:
-        if isinstance(event, events.Said):
-            self._words(event.text.encode(errors="replace"))
-        else:
-            self._words.flush()
+        if event != events.Said(""):
             self._add(events.to_json(self._secrets.mask(event)))
 
     def keep_for(self, commit: gtd.Commit) -> None:
         """Make this the transcript of a turn that has landed, and begin the next one's."""
-        self._words.flush()
         if self._path.exists():
             place = gtd.transcript_path(self._common_dir, commit)
             place.parent.mkdir(parents=True, exist_ok=True)
             self._path.replace(place)
 
     def discard(self) -> None:
-        self._words.flush()
         self._path.unlink(missing_ok=True)
 
     def last_words(self) -> str:
         """Return the end of what the agent last said in its latest attempt."""
         return _last_words(self._path)
-
-    def _add_words(self, text: bytes) -> None:
-        self._add(events.to_json(events.Said(text.decode(errors="replace"))))
 
     def _add(self, line: str) -> None:
         keep = _MAX_LINE_BYTES

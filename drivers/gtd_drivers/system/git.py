@@ -39,13 +39,13 @@ class Git(NamedTuple):
     def with_env(self, **variables: str) -> "Git":
         return self._replace(env={**self.env, **variables})
 
-    def write_index(self, *args: str, stdin: str = "") -> None:
+    def write_index(self, *args: str, stdin: str = "") -> str:
         """Run a command that may be repeated, for as long as another program might be holding the index."""
         import tenacity
 
         # An editor that sees a commit takes the index's lock for a moment, and git does not wait for that.
         stop, wait = tenacity.stop_after_delay(_INDEX_WAIT_SECONDS), tenacity.wait_fixed(0.1)
-        tenacity.Retrying(stop=stop, wait=wait, reraise=True)(lambda: self(*args, stdin=stdin))
+        return tenacity.Retrying(stop=stop, wait=wait, reraise=True)(lambda: self(*args, stdin=stdin))
 
     def ignored(self) -> list[str]:
         """Return the untracked paths that an ignore rule matches; a folder ends in `/`, and stands for all in it."""
