@@ -12,7 +12,7 @@ from gtd_drivers import events
 from gtd_drivers.events import Outcome, Reason
 from gtd_drivers.fleet.budget import BudgetedAgent, SharedBudget
 from gtd_drivers.fleet.context import FleetContext, closing_events
-from gtd_drivers.jobs import shared_config, worktrees
+from gtd_drivers.jobs import hooks, shared_config, worktrees
 from gtd_drivers.jobs.checkout import Checkout
 from gtd_drivers.jobs.commands import JobCommands, job_env
 from gtd_drivers.jobs.files import JobFiles
@@ -79,6 +79,7 @@ class JobRun:
         commands = JobCommands(checkout, name, checkout.worktree(name), git_dir, env, self._terms.settings, secrets)
         async with worktrees.exclusive_use(git_dir):
             await commands.set_up(untouched=self.job.new)
+            await anyio.to_thread.run_sync(hooks.copy_ignored_hooks, checkout, commands.path)
             await anyio.to_thread.run_sync(shared_config.apply, checkout, commands.path, git_dir)
 
     async def _run_loop(self, env: Mapping[str, str], may_go_on: Callable[[], Awaitable[bool]]) -> None:

@@ -2,7 +2,9 @@
 
 import os
 import re
+import shutil
 from collections.abc import Mapping
+from pathlib import Path
 
 from gtd_drivers.jobs.checkout import HOOKS_KEY, Checkout
 from gtd_drivers.system.files import write_atomically
@@ -21,6 +23,16 @@ def with_own_hooks(checkout: Checkout) -> Checkout:
     # On a condition, so that a repository which a test makes keeps its own hooks.
     worktrees = re.sub(r"[][*?\\]", r"\\\g<0>", f"{checkout.common_dir}/worktrees/")
     return checkout._replace(git=_configured(checkout.git, {f"includeIf.gitdir:{worktrees}.path": str(file)}))
+
+
+def copy_ignored_hooks(checkout: Checkout, worktree: Path) -> None:
+    """Give a worktree the hooks folder that it lacks, for what a person runs there without the fleet's environment."""
+    hooks = checkout.settings.get(HOOKS_KEY, "")
+    source, copy = checkout.root / hooks, Path(os.path.normpath(worktree / hooks))
+    if source.is_dir() and copy.is_relative_to(worktree) and not (os.path.lexists(copy) or ".git" in Path(hooks).parts):
+        shutil.copytree(source, copy, symlinks=True)
+        # What git does not ignore there would be committed as part of the job.
+        checkout.git.at(worktree)("--literal-pathspecs", "clean", "--quiet", "--force", "-d", "--", hooks)
 
 
 def without_hooks(git: Git) -> Git:

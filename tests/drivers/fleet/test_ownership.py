@@ -98,6 +98,19 @@ def test_the_checkouts_hooks_run_in_jobs_and_merges_but_not_in_a_tests_own_repos
     assert set((fleet.home / "hooked").read_text().split()) == {"worktrees/job", "scratch/job"}
 
 
+@pytest.mark.parametrize("ignored", [True, False])
+def test_a_hooks_folder_that_git_ignores_works_by_hand_in_a_job_and_none_enters_its_commit(fleet, repo, ignored):
+    repo.git("config", "core.hooksPath", ".husky/_")
+    write_executable(repo.path / ".husky/_/commit-msg", "echo ran >>~/hooked")
+    repo.write({".husky/_/.gitignore": "*" * ignored})
+    fleet.run(job=ASK)
+    assert fleet.worktree("job").run("gtd-loop", "--accept").returncode == 0
+    assert (fleet.home / "hooked").exists() == ignored
+    assert repo.git("diff", "--name-only", "trunk", "gtd/job") == "job.txt"
+    fleet("merge", "job")
+    assert "removed/" not in fleet("remove", "job").stdout
+
+
 @pytest.mark.full
 def test_a_hook_from_gits_config_touches_no_turn_in_a_rebase(fleet, repo, home):
     if not NEW_GIT.exists():
