@@ -192,8 +192,27 @@ def test_a_choice_shows_the_output_and_goes_on_unchanged(quick, serve, visit):
     page = visit(serve(repo, *QUICK))
     expect(page.locator("#view pre").last).to_contain_text("no such database")
     assert not re.search(r"<%|\* \*\*", page.locator("#view").inner_text())
+    expect(button(page, "Send back")).to_have_count(0)
     page.locator(".ways button:enabled").click()
     expect(page.get_by_role("log")).to_contain_text("On it.")
+
+
+def test_a_plan_is_sent_back_with_remarks_and_then_approved(quick, serve, visit):
+    plan = ".gtd/ARCHITECTURE.md"
+    moves = {
+        "design.triage": [{"files": {plan: story.PLAN}}],
+        "architecture.author": [{"files": {plan: f"{story.PLAN}\nNow with diners.\n"}}],
+        "packages.item.building": [{"say": "Building it.", "hold": "never"}],
+    }
+    repo = quick(**moves)
+    page = visit(serve(repo, *WEB, "--plan", story.SKETCH))
+    page.get_by_label("What should change?").fill("Call them diners.")
+    button(page, "Send back").click()
+    expect(region(page, plan)).to_contain_text("Now with diners.")
+    assert "\n+Call them diners.\n" in repo.git("log", "-p", "--", plan)
+    expect(page.get_by_label("What should change?")).to_be_empty()
+    button(page, "Approve").click()
+    expect(page.get_by_role("log")).to_contain_text("Building it.")
 
 
 def test_visualize_follows_another_terminal_and_has_no_controls(quick, home, serve, visit):
@@ -220,7 +239,7 @@ def test_a_fleet_puts_those_that_wait_first_and_merges(quick, home, serve, visit
     repo = quick(story.quick({"b.txt": "b\n"}, cost=0.5), **busy)
     for name in ("busy", "ready"):
         assert repo.run("gtd-fleet", "add", "--quick", name, "Change it.").returncode == 0
-    page = visit(serve(repo, "gtd-fleet", "run", "--web", "--no-open"))
+    page = visit(served := serve(repo, "gtd-fleet", "run", "--web", "--no-open"))
     expect(title(page)).to_have_text("1 job needs you")
     expect(page.locator(".jobs a")).to_have_text(["ready", "busy"])
 
@@ -238,6 +257,21 @@ def test_a_fleet_puts_those_that_wait_first_and_merges(quick, home, serve, visit
     button(region(page, "Ready to merge"), "Merge").click()
     expect(region(page, "Merged")).to_contain_text("ready")
     assert repo.read("b.txt") == "b\n"
+    assert "[ready] Merged into trunk" in served.stop()
+
+
+def test_a_fleets_page_says_what_to_do_about_a_conflict_and_a_red_baseline(quick, serve, visit):
+    repo = quick(story.quick({"b.txt": "b\n"}))
+    repo.env["GTD_TESTCOMMAND"] = 'test "$GTD_FLEET_JOB" != red'
+    for argv in (["add", "--quick", "clash", "Do."], ["add", "red", "Do."], ["run"], ["approve", "clash"]):
+        assert repo.run("gtd-fleet", *argv).returncode == 0
+    repo.commit("meanwhile", {"b.txt": "other\n"})
+    page = visit(serve(repo, "gtd-fleet", "run", "--web", "--no-open"))
+    page.get_by_role("link", name="clash").click()
+    expect(page.locator("#view")).to_contain_text(re.compile(r"git rebase .* in /.*worktrees/clash"))
+    page.get_by_role("link", name="All jobs").click()
+    page.get_by_role("link", name="red").click()
+    expect(page.locator("#view")).to_contain_text("loop.setup")
 
 
 def test_agents_text_diffs_and_file_names_stay_text(quick, home, serve, visit):

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, cast
 
 import typer
 
@@ -89,5 +89,5 @@ def _loop(
     start = read_start(sketch, sketch_file, *beginning, with_edits=with_edits)
     actions.require_coherent(start)
     page = (serving.port or 0, serving.open_browser) if serving.web else None
-    run_options = LoopOptions(consent=consent, wait=wait) | driving.terms
+    run_options = cast(LoopOptions, driving.terms) | {"consent": consent, "wait": wait}
     return drive(Invocation(start, actions, run_options, once, driving.json_types, page), context.obj)

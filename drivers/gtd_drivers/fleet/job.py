@@ -34,7 +34,8 @@ class Job:
         self._checkout = context.checkout
         self._hosts = hosts
         self._merging = merging
-        self._say = partial(context.notice, name)
+        self.say = partial(context.notice, name)
+        """Tells the fleet's listener something about this job."""
 
     @property
     def worktree(self) -> Path:
@@ -89,7 +90,8 @@ class Job:
         if record.is_over:
             return _OVER
         await host.resume(refs, accept=accept)
-        return "It goes on in the run that is under way, or else in the next `gtd-fleet run`."
+        is_taken_up = record.host != "local" or is_run_under_way(self._checkout)
+        return "It goes on now." if is_taken_up else "It goes on in the next `gtd-fleet run`."
 
     def wake(self) -> bool:
         """Have a run that is under way take it up, in any process, and return whether there is one."""
@@ -118,7 +120,7 @@ class Job:
     async def undo(self, commit: str | None = None) -> str:
         """Take back its last agent turn, or the turn `commit` and all after it; a run first finishes its beat."""
         path = await self.existing_worktree()
-        async with locked_job(self._checkout, self.name, self._say) as locked:
+        async with locked_job(self._checkout, self.name, self.say) as locked:
             undoing = await anyio.to_thread.run_sync(lambda: self._checkout.engine(path).undo(commit))
             said = await locked.run_script(undoing.scripts)
             record = StatusReader(self._checkout).at_rest(read_job(self._checkout.git, self.name))
@@ -129,7 +131,7 @@ class Job:
         """Move it onto the tip of `onto`, by default the branch that it started from."""
         host, _ = await self._find()
         host.worktree(self.name)
-        async with locked_job(self._checkout, self.name, self._say) as locked:
+        async with locked_job(self._checkout, self.name, self.say) as locked:
             return await rebase(locked, onto)
 
     async def merge(self, onto: str | None = None) -> str:
@@ -139,8 +141,8 @@ class Job:
         require_done((await host.records([refs]))[0])
         await host.bring_here(refs)
         # One at a time, as each merge is tested on top of the one before.
-        async with self._merging, locked_job(self._checkout, self.name, self._say) as locked:
-            return await merge(locked, onto, settings, self._context.options.answers.secrets, self._say)
+        async with self._merging, locked_job(self._checkout, self.name, self.say) as locked:
+            return await merge(locked, onto, settings, self._context.options.answers.secrets, self.say)
 
     async def remove(self, *, force: bool = False) -> str:
         """Delete it with its worktree and branch; without `force`, only if nothing is lost by that."""

@@ -23,8 +23,8 @@ UNREVIEWED = (
     "`git reflog {branch}` lists its turns. Reset the branch to one of them to go on, or remove the job."
 )
 RED_BASELINE = (
-    "Its tests fail without the agent's changes. A new worktree has none of your ignored files, such as dependencies "
-    "or .env: if they need those, set `loop.setup` to a command that provides them, and go on with the job."
+    "A job's worktree has none of your ignored files, such as dependencies or .env. "
+    "If the tests need those, set `loop.setup` to a command that provides them, and try again."
 )
 _HEARTBEAT_LASTS = timedelta(seconds=30)
 
@@ -54,6 +54,11 @@ class JobRecord(NamedTuple):
     def is_over(self) -> bool:
         """Whether its process is done or abandoned, so that no run has anything to drive."""
         return self.status == "done" or self.reason == ABANDONED
+
+    @property
+    def has_red_baseline(self) -> bool:
+        """Whether it waits because its tests fail without the agent's changes."""
+        return RED_BASELINE in (self.message or "")
 
     def with_hold(self, hold: Hold | None) -> "JobRecord":
         """Return the record as it reads once a person has paused or stopped the job."""

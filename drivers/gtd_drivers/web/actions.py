@@ -10,7 +10,7 @@ from gtd_drivers.web.subjects import Command, Subject
 
 Body = Mapping[str, object]
 
-_AT_GATE = ("answer", "send-back", "hand-in", "approve", "accept", "reword", "mark-read")
+_AT_GATE = ("answer", "send-back", "remark", "hand-in", "approve", "accept", "reword", "mark-read")
 _KEEPS_GATE = ("reword", "mark-read")
 
 
@@ -51,6 +51,8 @@ async def _at_gate(gate: Gate, action: str, body: Body) -> None:
             for text, place in [_comment(each) for each in field(body, "comments", list)]:
                 await gate.note(text, **place, draft=True)
             await gate.hand_in()
+        case "remark":
+            await gate.remark(field(body, "text", str))
         case "hand-in":
             await gate.hand_in()
         case "approve":

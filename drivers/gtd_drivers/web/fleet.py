@@ -4,7 +4,7 @@ import anyio
 
 import gtd
 from gtd_drivers.fleet.fleet import Fleet
-from gtd_drivers.jobs.status import QUEUED, JobRecord
+from gtd_drivers.jobs.status import QUEUED, RED_BASELINE, JobRecord
 from gtd_drivers.record.terms import as_options
 from gtd_drivers.web import documents
 from gtd_drivers.web.documents import Document
@@ -42,6 +42,7 @@ class DrivenFleet:
             "jobs": list(rows.values()),
             "problem": self._problem,
             "driving": bool(record and (record.status == "running" or record.reason == QUEUED)),
+            "advice": RED_BASELINE if record and record.has_red_baseline else None,
             "failure": rows[record.name] if record and has_failed and record.message else None,
         }
 
@@ -65,7 +66,7 @@ class DrivenFleet:
                 await handle.cancel()
             elif command == "merge":
                 self._merging.add(handle.name)
-                await handle.merge()
+                handle.say(await handle.merge())
             else:
                 if command == "accept-stop":
                     await handle.resume(accept=True)

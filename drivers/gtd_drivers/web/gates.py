@@ -20,8 +20,17 @@ def document(gate: gtd.Gate, chart: gtd.Chart) -> dict[str, object]:
         "questions": [_question(question) for question in gate.questions],
         "choices": [choice._asdict() for choice in gate.choices],
         "takesReply": gate.takes_reply,
+        "takesRemarks": _takes_remarks(gate, chart),
         "review": gate.review and _review(gate.review),
     }
+
+
+def _takes_remarks(gate: gtd.Gate, chart: gtd.Chart) -> bool:
+    """Whether an edit sends the gate's file back to the agent that writes it, as with a plan."""
+    targets = (choice.target for choice in gate.choices if not choice.unchanged)
+    return bool(gate.file) and any(
+        chart.files.get(target) == gate.file and chart.workflow.states[target].kind == "prompt" for target in targets
+    )
 
 
 def _message(gate: gtd.Gate) -> str:

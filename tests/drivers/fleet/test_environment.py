@@ -19,11 +19,12 @@ def bundled(repo, home):
 def test_a_red_baseline_names_setup_which_then_runs_in_the_existing_job(bundled, repo):
     repo.commit("ignore", {".gitignore": "deps\n"})
     repo.env |= {"GTD_TESTCOMMAND": "test -e deps", "AGENT_SHORT": "1"}
-    assert "loop.setup" in bundled.run(job="Do it.").stdout
-    assert "loop.setup" in bundled("status").stdout
+    assert bundled.run(job="Do it.", other="Do it.").stdout.count("loop.setup") == 1
+    assert "`gtd-fleet resume --accept job other`" in bundled("status").stdout
+    bundled("remove", "--force", "other")
     assert bundled.turns("job") == []
     repo.write({".gtdrc": "loop: {setup: touch deps}\n"})
-    bundled("resume", "--accept", "job")
+    assert "in the next `gtd-fleet run`" in bundled("resume", "--accept", "job").stdout
     assert "loop.setup" not in bundled.run().stdout
     assert bundled.recorded("job")["state"] == "build.review.await-review"
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from gtd_drivers import events
 from gtd_drivers.cli.views import alert
 from gtd_drivers.cli.views.lines import Line, Narrator, harmless
-from gtd_drivers.jobs.status import RED_BASELINE, JobRecord
+from gtd_drivers.jobs.status import JobRecord
 from gtd_drivers.record import terms
 
 
@@ -68,8 +68,7 @@ def _ending(end: events.Outcome) -> Line:
             return Line(message, "bold green")
         # Many jobs come to the same gate, whose whole message would drown all else.
         case "gate" if end.gate:
-            hint = f"\n{RED_BASELINE}" * (RED_BASELINE in message)
-            return Line(f"Your turn: {end.gate.label or end.state}. See `gtd-fleet gate {end.job}`.{hint}", "bold cyan")
+            return Line(f"Your turn: {end.gate.label or end.state}. See `gtd-fleet gate {end.job}`.", "bold cyan")
         case "gate":
             return Line(f"Your turn. {message}", "bold cyan")
         case "paused":

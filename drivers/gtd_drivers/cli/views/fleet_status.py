@@ -45,8 +45,9 @@ def _troubles(records: Sequence[JobRecord]) -> Iterator[str]:
     for record in records:
         if record.status in ("blocked", "error") and record.reason != "gate" and record.message:
             yield f"{record.name}: {_lead(as_options(record.message))}"
-        elif RED_BASELINE in (record.message or ""):
-            yield f"{record.name}: {RED_BASELINE}"
+    if red := [record.name for record in records if record.has_red_baseline]:
+        yield f"The tests failed before any change in {', '.join(red)}. {RED_BASELINE}"
+        yield f"To try again: `gtd-fleet resume --accept {' '.join(red)}`, and `gtd-fleet run`."
 
 
 def _lead(message: str) -> str:

@@ -7,6 +7,7 @@ import { noteList } from "./working.js";
 
 export function choiceView(session) {
   const shown = new ShownGate(session);
+  const answering = answerBox(session.now.gate, shown);
   const [file, ways, notes] = [h("div"), h("ul.ways"), h("div")];
 
   function way({ action, describe, unchanged }) {
@@ -23,18 +24,28 @@ export function choiceView(session) {
     shown.update();
     fill(file, gate.document?.length > 0 && card(gate.file, prose(gate.document)));
     fill(notes, noteList(session.now));
-    // A reply has its own box.
-    const offered = ({ unchanged }) => unchanged || session.now.pending || !(gate.takesReply && session.acts);
+    // The box stands for the choice that needs an edit.
+    const offered = ({ unchanged }) => unchanged || session.now.pending || !(answering && session.acts);
     fill(ways, gate.choices.filter(offered).map(way));
   }
 
-  const sendReply = (text) => shown.handIn("send-back", { comments: [{ text }] });
-  const sendNote = (text) => session.act("note", { text });
-  const box = session.now.gate.takesReply
-    ? { label: "Your reply to the agent", verb: "Send reply", style: "primary", send: sendReply }
-    : { label: "A note for the next agent turn", verb: "Leave note", send: sendNote };
-  const words = session.acts && noteBox(shown.drafts, box);
+  const note = {
+    label: "A note for the next agent turn",
+    verb: "Leave note",
+    send: (text) => session.act("note", { text }),
+  };
+  const words = session.acts && noteBox(shown.drafts, answering ?? note);
   const choices = card("Your choices", ways);
   const controls = session.now.gate.takesReply ? [words, choices] : [choices, notes, words];
   return { element: h("div.column", shown.heading(), shown.notices, file, controls), update };
+}
+
+/** The box of a gate that words answer, if this is one. */
+function answerBox({ takesReply, takesRemarks }, shown) {
+  if (takesReply) {
+    const send = (text) => shown.handIn("send-back", { comments: [{ text }] });
+    return { label: "Your reply to the agent", verb: "Send reply", style: "primary", send };
+  }
+  const send = (text) => shown.handIn("remark", { text });
+  return takesRemarks ? { label: "What should change?", verb: "Send back", send } : null;
 }

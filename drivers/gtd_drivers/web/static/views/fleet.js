@@ -44,7 +44,7 @@ export function fleetView(session) {
 
   function row(job) {
     const { tone, words } = standing(job);
-    const why = tone === "stopped" && job.message?.split("\n")[0];
+    const why = tone === "stopped" && job.status !== "done" && job.message?.split("\n")[0];
     return h(
       "li",
       h("div", h("a", { href: addressOf({ job: job.name }) }, job.name), h(`p.turn.${tone}`, words), h("small", why)),

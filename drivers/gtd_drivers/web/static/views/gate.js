@@ -37,7 +37,8 @@ export class ShownGate {
   update() {
     const { now, overview } = this.#session;
     const stop = overview.failure ?? now.stop;
-    fill(this.notices, stop && alarm(stop), now.edits.length > 0 && card("Your edits", fileList(now.edits)));
+    const edits = now.edits.length > 0 && card("Your edits", fileList(now.edits));
+    fill(this.notices, stop && alarm(stop), overview.advice && spoken(overview.advice), edits);
   }
 }
 

@@ -57,7 +57,8 @@ export function idleView(session) {
   );
   const edits = now.edits.length > 0 && card("Your edits", fileList(now.edits), start);
   const conflict =
-    record?.merge === "conflicting" && spoken(`To bring it up to date, run \`gtd-fleet rebase ${job}\`.`);
+    record?.merge === "conflicting" &&
+    spoken(`To resolve the conflict, \`git rebase\` the job onto your branch in \`${now.root}\`. Then merge it here.`);
   const merge = record && mergeButton(session, record);
   return {
     element: h("div.column", top, conflict, last, merge && h("div", merge), edits),
