@@ -9,7 +9,7 @@ from benchmarks.timing import Bench, Row, command, peak_megabytes, seconds
 from tests.support.player import Player
 from tests.support.repo import Repo
 
-_SUITE = "python -B -m unittest discover -s tests"
+_SUITE = "python -B -m unittest discover -s tests 2>&1"
 _TEST = "import unittest, calc\nclass Test(unittest.TestCase):\n    def test(self):\n        {}\n"
 _PROJECT = {"calc.py": "ONE = 1\n", "tests/test_work.py": _TEST.format("sum(n * n for n in range(40_000_000))")}
 _UNTESTED = {"calc.py": "ONE = 1\nTWO = 2\n"}

@@ -62,6 +62,12 @@ def test_a_script_that_starts_the_tests_is_on_their_side(repo, command):
     assert finding[:2] == ("old-tests-fail", ("ci/go",))
 
 
+def test_a_program_whose_output_the_command_compares_is_code(repo):
+    start(repo, "sh greet | cmp - tests/greeting", {"greet": "echo hi", "tests/greeting": "hi\n"})
+    (finding,) = review(repo, {"greet": "echo ho", "tests/greeting": "ho\n"}).findings
+    assert finding[:2] == ("old-tests-fail", ("tests/greeting",))
+
+
 def test_a_change_that_touches_no_test_needs_no_probe(repo):
     project(repo)
     assert review(repo, {"value": "one more\n"}).findings == ()

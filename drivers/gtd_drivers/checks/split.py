@@ -10,7 +10,8 @@ from gtd_drivers.checks.manifests import Format, format_of
 from gtd_drivers.checks.trees import Blob, Changes
 from gtd_drivers.system.git import Git
 
-_PROGRAM = r"(?:^|[\s;&|(@])(?:(?:bash|sh|python3?|node|ruby) +(?:-[eux]+ +)*|(?=\./))([\w./-]+)"
+_PROGRAM = r"(?:^|[\s;&|(@])(?:(?:bash|sh|python3?|node|ruby) +(?:-[eux]+ +)*|(?=\./))([\w./-]+)(?=( *[^\s;&)]|))"
+_NAMED_LIKE_A_STARTER = r"(?i)test|check|\bci\b|run|spec|verify"
 # For each file: what reads it, and the commands that it has for running tests.
 _INDIRECT = {
     "Makefile": (r"\bmake\b", r"(?m)^(?:[\w-]*(?:test|check)[\w-]*|ci) *:.*\n((?:\t.*\n?)+)"),
@@ -54,7 +55,10 @@ def starter_scripts(git: Git, commit: str, command: str) -> set[str]:
             if re.search(caller, command):
                 text = git.find("cat-file", "blob", f"{commit}:{normpath(join(folder, name))}") or ""
                 commands += re.findall(test_commands, text)
-        found |= {normpath(join(folder, path)) for path in re.findall(_PROGRAM, "\n".join(commands))}
+        for path, more in re.findall(_PROGRAM, "\n".join(commands)):
+            # Any other program that gets arguments, or whose output is read, is the one under test.
+            if not more or re.search(_NAMED_LIKE_A_STARTER, path):
+                found.add(normpath(join(folder, path)))
     return found
 
 
