@@ -109,5 +109,6 @@ class DrivenWorktree(ShownWorktree):
         """An answer from the command line is for this command to go on with, as it has the agent and the limits."""
         mailbox = Mailbox(await self._follower.ask(lambda engine: engine.git_dir))
         with mailbox.listening():
+            await self._follower.now()  # A large review is then read by the time that a page asks for it.
             await mailbox.woken()
         await self.command(None, "go-on")

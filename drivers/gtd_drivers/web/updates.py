@@ -91,7 +91,7 @@ class Updates(Response):
             with suppress(gtd.UsageError):  # A job that has no worktree.
                 if self._job or "jobs" not in overview:
                     follower = await self._subject.follower(self._job)
-                    latest["now"] = await follower.now(afresh=revision != sent.get("revision"))
+                    latest["now"] = await follower.now(afresh=revision != sent.get("revision", revision))
             if changed := {key: value for key, value in latest.items() if key not in sent or sent[key] != value}:
                 await push(changed)
             sent = latest

@@ -24,6 +24,8 @@ export class Changes {
   /** `parts` are the review's read marks, comments and findings. */
   constructor(session, parts) {
     [this.#session, this.#review, this.#tip, this.#parts] = [session, session.now.gate.review, session.now.tip, parts];
+    // First, so that git lists the files while the guide is being built.
+    this.#show(this.#review.base);
     const keys = Object.entries(KEYS).map(([key, words]) => h("span", h("kbd", key), ` ${words}`));
     const hints = session.acts && h("p.keys", h("span", "Click or drag over line numbers to comment"), keys);
     this.element = h(
@@ -31,7 +33,6 @@ export class Changes {
       guide(this.#review.chunks, parts.marks, (path, line) => this.jump(path, line)),
       h("div.stack", this.#summary, hints, parts.comments.general, this.#list),
     );
-    this.#show(this.#review.base);
   }
 
   /** Scroll to a file, which may be one that did not change in this round. */
