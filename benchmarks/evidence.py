@@ -54,7 +54,7 @@ def _large_sketch(repo: Repo) -> Iterator[Row]:
     large = repo.path / "large.bin"
     large.write_bytes(os.urandom(200_000_000))
     commit_time, commit_peak = _measured(repo, "gtd land | bash")
-    time, peak = _measured(repo, f"({repo.engine.next().content}\n); gtd land | bash")
+    time, peak = _measured(repo, f"gtd next; ({repo.engine.next().content}\n); gtd land | bash")
     assert not large.exists(), "the sketch was not unwound"
     yield Row("Unwinding a 200 MB file", time / commit_time, "committing it", 1, f"{time:.1f} / {commit_time:.1f} s")
     yield Row("its peak memory", peak / commit_peak, "committing it", 1, f"{peak:.0f} / {commit_peak:.0f} MB")

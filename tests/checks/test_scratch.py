@@ -75,8 +75,10 @@ def test_a_kept_checkout_rewrites_only_what_has_changed_on_either_side(repo):
     with scratch(repo) as first:
         first.check_out(repo.head, ["[dep]s"], [])
         untouched = [(first.root / name).stat().st_ctime_ns for name in ("b.txt", "[dep]s/same")]
-        for name in ("a.txt", "stray", "[dep]s/spoilt", "[dep]s/stray", ".git/config"):
+        for name in ("a.txt", "stray", "[dep]s/spoilt", "[dep]s/stray"):
             (first.root / name).write_text("the suite's")
+        assert repo.run("git", "add", "a.txt", "stray", cwd=first.root).returncode == 0
+        (first.root / ".git/config").write_text("the suite's")
     repo.write({"[dep]s/updated": "new", "[dep]s/removed": None})
     with scratch(repo) as second:
         second.check_out(repo.head, ["[dep]s"], [])
@@ -87,12 +89,13 @@ def test_a_kept_checkout_rewrites_only_what_has_changed_on_either_side(repo):
 
 
 def test_a_checkout_in_use_is_neither_shared_nor_removed_and_an_old_one_goes(repo, temporary):
-    repo.write({"vendor/a": ""})
+    repo.write({"vendor/a": "", ".env": ""})
     with scratch(repo) as first:
-        first.check_out(repo.head, ["vendor"], [])
+        first.check_out(repo.head, ["vendor"], [".env"])
         with scratch(repo) as second:
             assert second.root != first.root
-        assert (first.root / "a.txt").exists()
+        assert (first.root / ".env").exists()
+    assert sorted(os.listdir(first.root)) == [".git", "a.txt", "vendor"]
     (kept,) = temporary.glob("*/kept")
     os.utime(kept, (0, 0), follow_symlinks=False)
     with scratch(repo):

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 _MAX_RELOCATED_BYTES = 100_000
-# The scripts and the editable installs of a virtual environment.
-_NAME_FULL_PATHS = ("bin/*", "lib/*/site-packages/*.pth", "lib/*/site-packages/_*editable*.py")
+# The scripts of pnpm and of a virtual environment, and its editable installs.
+_NAME_FULL_PATHS = (".bin/*", "bin/*", "lib/*/site-packages/*.pth", "lib/*/site-packages/_*editable*.py")
 _NODE_CACHE = re.compile(r"/node_modules/\.(cache|vite[^/]*|tmp)$")
 
 

@@ -52,11 +52,15 @@ class Scratch:
         self._common = Path(git("rev-parse", "--path-format=absolute", "--git-common-dir"))
         self._folder, self._lock = _claim_folder(self._common)
         self.root = self._folder / "tree" / self._common.parent.name
+        self._index = self._folder / "index"
         self._lender = Lender(git.directory, self.root, deadline)
+        self._folders: Sequence[str] = ()
         self._worth_keeping = False
 
     def close(self) -> None:
         if self._worth_keeping:
+            # No copy of a .env file stays behind.
+            self._reset()
             (self._folder / "kept").symlink_to(self._common)
         else:
             shutil.rmtree(self._folder, ignore_errors=True)
@@ -64,19 +68,17 @@ class Scratch:
 
     def check_out(self, tree: str, folders: Sequence[str], files: Iterable[str]) -> None:
         """Hold this tree and nothing else, but for copies of these `folders` and `files` of the worktree."""
-        self._worth_keeping = False
-        index = self._renew_repository()
-        spared = ["--exclude=/" + re.sub(r"[][*?\\ ]", r"\\\g<0>", name) for name in folders]
-        self._git.at(self.root)(*PLAIN, "clean", "-qffdx", *spared)
+        self._folders, self._worth_keeping = folders, False
+        self._reset()
         # Before the tree, which has the last word on any file that git holds in such a folder.
         for name in [*folders, *self._submodules()]:
             self._lender.lend(name, whole=True)
         # From their repository, which knows their filters and their sparse checkout.
-        git = self._git.with_env(GIT_INDEX_FILE=str(index))
+        git = self._git.with_env(GIT_INDEX_FILE=str(self._index))
         git(*PLAIN, f"--work-tree={self.root}", "read-tree", "--reset", "-u", "--no-recurse-submodules", tree)
         for name in files:
             self._lender.lend(name)
-        self._worth_keeping = bool(folders) or index.stat().st_size > _LARGE_INDEX_BYTES
+        self._worth_keeping = bool(folders) or self._index.stat().st_size > _LARGE_INDEX_BYTES
 
     def suite(self, suite: Suite) -> Suite:
         """Return the suite as it runs here: on this code, installing nothing and building only here."""
@@ -86,9 +88,9 @@ class Scratch:
         command = self._lender.relocated(suite.command)
         return suite._replace(command=command, env=env).moved_to(self.root, suite.directory)
 
-    def _renew_repository(self) -> Path:
-        """Forget what a suite has done to the repository, and return the index, which says what is checked out."""
-        git_dir, index = self.root / ".git", self._folder / "index"
+    def _reset(self) -> None:
+        """Make the repository anew, but for its index, and remove all untracked files outside the lent folders."""
+        git_dir = self.root / ".git"
         shutil.rmtree(git_dir, ignore_errors=True)
         hashing = f"--object-format=sha{1 if len(self._head) == 40 else 256}"
         self._git("init", "--quiet", "--template=", hashing, str(self.root))
@@ -96,8 +98,9 @@ class Scratch:
         if (self._common / "shallow").exists():
             shutil.copy(self._common / "shallow", git_dir)
         self._git.at(self.root)(*PLAIN, "update-ref", "HEAD", self._head)
-        (git_dir / "index").symlink_to(index)
-        return index
+        (git_dir / "index").symlink_to(self._index)
+        spared = ["--exclude=/" + re.sub(r"[][*?\\ ]", r"\\\g<0>", name) for name in self._folders]
+        self._git.at(self.root)(*PLAIN, "clean", "-qffdx", *spared)
 
     def _guard_installers(self, suite: Suite) -> Path:
         guards = self._folder / "bin"
