@@ -11,6 +11,7 @@ from gtd_drivers.cli import options
 from gtd_drivers.loop.answers import Answers
 from gtd_drivers.loop.opening import AgentChoice
 from gtd_drivers.loop.settings import Limits
+from gtd_drivers.loop.sketch import QUICK_LANE
 
 Command = Callable[..., int]
 
@@ -54,7 +55,12 @@ def _beginning(
     entry: options.EntryOption = None,
     var: options.VarOption = None,
 ) -> Beginning:
-    return Beginning(options.entry_state(quick=quick, entry=entry), options.variables(var, plan=plan, quick=quick))
+    if quick and entry is not None:
+        raise gtd.UsageError("--quick and --entry both name where to start; give one")
+    if quick and plan:
+        raise gtd.UsageError("--quick makes no plan for --plan to stop at; give one")
+    variables = gtd.parse_vars([*(var or ()), *(["approvePlan=true"] if plan else [])])
+    return Beginning(QUICK_LANE if quick else entry, dict(variables))
 
 
 def _driving(

@@ -10,9 +10,7 @@ import typer
 import gtd
 from gtd_drivers import events
 from gtd_drivers.agents import Permissions
-from gtd_drivers.loop.consent import Consent
 from gtd_drivers.loop.settings import Settings
-from gtd_drivers.loop.sketch import QUICK_LANE
 
 _DEFAULT = Settings({})
 _AGENTS = ("claude", "codex", "gemini", "opencode", "bash")
@@ -138,20 +136,6 @@ def run_app(app: typer.Typer, name: str) -> int:
         raise gtd.UsageError(message, f"{quoting}See `{name} --help`.") from error
 
 
-def entry_state(*, quick: bool, entry: str | None) -> str | None:
-    """Return the state that `--quick` or `--entry` starts at."""
-    if quick and entry is not None:
-        raise gtd.UsageError("--quick and --entry both name where to start; give one")
-    return QUICK_LANE if quick else entry
-
-
-def variables(assignments: list[str] | None, *, plan: bool = False, quick: bool = False) -> dict[str, str]:
-    """Return what `--var` and `--plan` set."""
-    if plan and quick:
-        raise gtd.UsageError("--quick makes no plan for --plan to stop at; give one")
-    return dict(gtd.parse_vars([*(assignments or ()), *(["approvePlan=true"] if plan else [])]))
-
-
 def agent_choice(given: list[str] | None) -> str | dict[str, str] | None:
     """Return the agent that the `--agent` options name, or the one for each tier; a bare name is the base tier's."""
     if not any("=" in each for each in given or ()):
@@ -164,11 +148,6 @@ def agent_choice(given: list[str] | None) -> str | dict[str, str] | None:
         if tiers.setdefault(tier, name) != name:
             raise gtd.UsageError(f"--agent gives the tier {tier} two agents")
     return tiers
-
-
-def consent(*, accept: bool, headless: bool) -> Consent:
-    """Return how far starting the command is a person's consent."""
-    return "given" if accept else "none" if headless else "shown"
 
 
 def event_types(listed: str | None, *, headless: bool) -> list[str] | None:

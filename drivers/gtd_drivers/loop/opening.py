@@ -1,6 +1,5 @@
 """What comes before a run's first beat: the lock, the check on the config, the settings, the agent and the log."""
 
-import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import AsyncExitStack, closing
 from pathlib import Path
@@ -16,7 +15,7 @@ from gtd_drivers.loop.answers import Answers
 from gtd_drivers.loop.context import Context, require_own_config
 from gtd_drivers.loop.journal import Journal
 from gtd_drivers.loop.person import require_person
-from gtd_drivers.loop.workspace import Workspace
+from gtd_drivers.loop.workspace import Workspace, scratch_folder
 from gtd_drivers.record.log import RunLog
 from gtd_drivers.record.masking import Secrets
 from gtd_drivers.record.outcomes import take_outcome
@@ -65,7 +64,7 @@ async def open_run(
     secrets = reporter.secrets = await anyio.to_thread.run_sync(
         Secrets.of, Git(engine.root, env), request.answers.secrets
     )
-    scratch = Path(resources.enter_context(tempfile.TemporaryDirectory(prefix="gtd-loop-")))
+    scratch = resources.enter_context(scratch_folder(engine.git_dir))
     worktree = Workspace(engine, env | dict(secrets.for_children), scratch)
     beat, config = await worktree.ask(lambda engine: (engine.next(), engine.config()))
     reporter.rests_at(beat.position, config)
