@@ -202,7 +202,10 @@ class Engine:
     def undo(self, commit: str | None = None) -> Undoing:
         """Take back the last agent turn, or the turn `commit`, and all that came after it."""
         from gtd.core import undo
+        from gtd.git.local import is_turn_running
 
+        if is_turn_running(self.git_dir):
+            raise Refusal("cannot-undo", "an agent or a script is at work here", "Stop the loop first, or wait for it.")
         with self._rest() as rest:
             dropped = undo.dropped_turns(rest, commit)
             made = _scripts(rest, undo.plan_undo(rest, dropped))

@@ -47,7 +47,7 @@ def require_clean(rest: Rest, code: RefusalCode, doing: str) -> None:
         return
     head, stash = rest.head, "git stash --include-untracked"
     if head.in_window:  # There a stash would take all of the work under review.
-        stash = f"git reset -q {head.tip} && git switch -q {head.switch_target} && {stash}"
+        stash = f"git reset -q {head.tip[:12]} && git switch -q {head.switch_target} && {stash}"
     raise Refusal(
         code,
         f"{doing} would overwrite uncommitted changes:{rows(rest.pending)}",

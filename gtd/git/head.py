@@ -20,6 +20,7 @@ from gtd.git.store import Store
 from gtd.text import quote
 
 _REFLOG_DEPTH = 200
+_SHORT = 12
 
 
 def read_head(
@@ -69,14 +70,14 @@ def _moved_head(store: Store, window: Head, moves: Sequence[ReflogEntry], operat
             "HEAD was moved inside the review window, where a commit is on no branch",
             f"To go on with the review, with what was committed kept as your edits:\n  git reset --soft {window.id}",
         )
-    stash = store.ref("refs/stash")
+    base, tip, stash = window.id[:_SHORT], window.tip[:_SHORT], store.ref("refs/stash")
     stashed = next(store.commits(stash)) if stash else None
-    if stashed and stashed.parents[:1] == (window.id,) and "autostash" in stashed.message:
+    if stash and stashed and stashed.parents[:1] == (window.id,) and "autostash" in stashed.message:
         # Git could not put the work back, so the stash has it as it was. What the tree holds now is stashed too.
-        back = f"git add -u && git stash -q && git switch -q --detach {window.id} && git stash apply -q {stash}"
+        back = f"git add -u && git stash -q && git switch -q --detach {base} && git stash apply -q {stash[:_SHORT]}"
     else:
-        back = f"git reset -q {onto} && git switch -q --merge --detach {onto}...{window.id}"
-    back += f" && git reset -q {window.tip} && git switch -q {window.switch_target}"
+        back = f"git reset -q {onto} && git switch -q --merge --detach {onto}...{base}"
+    back += f" && git reset -q {tip} && git switch -q {window.switch_target}"
     return Refusal(
         "disturbed-window",
         "a pull, rebase or merge moved HEAD inside the review window, but not the work under review",
@@ -90,7 +91,7 @@ def _new_base(moves: Sequence[ReflogEntry]) -> str | None:
         if found := re.match(
             r"(?:pull|rebase|merge)\b[^:]*(?:: Fast-forward|\(start\): |\((abort)\): |: (Merge) made)", said
         ):
-            return None if found[1] else f"{commit}^2" if found[2] else commit
+            return None if found[1] else commit[:_SHORT] + ("^2" if found[2] else "")
     return None
 
 

@@ -4,6 +4,7 @@ import hashlib
 import os
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -47,7 +48,21 @@ def read_transcript(path: Path) -> Iterator[dict[str, Any]]:
 
 def unlanded_usage(git_dir: Path) -> tuple[Usage, str]:
     """Return what the loop has spent that no landing records, and the tip at which it did."""
-    match records.load(read_file(git_dir / "gtd-loop.json") or b""):
+    match _journal(git_dir):
         case {"spent": [cost, ([int(), int()] | None) as tokens, (str() | None) as model], **rest}:
             return Usage(parse_cost(str(cost)), Tokens(*tokens) if tokens else None, model), str(rest.get("spent_at"))
     return Usage(), ""
+
+
+def is_turn_running(git_dir: Path) -> bool:
+    """Return whether a loop has an agent or a script at work in the worktree."""
+    match _journal(git_dir):
+        case {"working": int(pid)}:
+            with suppress(OSError):  # A loop that was killed leaves its id behind.
+                os.kill(pid, 0)
+                return True
+    return False
+
+
+def _journal(git_dir: Path) -> object:
+    return records.load(read_file(git_dir / "gtd-loop.json") or b"")

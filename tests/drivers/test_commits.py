@@ -4,7 +4,7 @@ from threading import Timer
 
 import pytest
 
-from tests.drivers.driving import drive, failing, saved, shell, spending, tiny
+from tests.drivers.driving import drive, failing, loop, saved, shell, spending, tiny
 
 B = {"b.txt": "b\n"}
 
@@ -30,6 +30,16 @@ def test_the_agents_own_commits_are_folded_into_its_turn(repo, detached):
     drive(repo, [*committing(repo, B), *committing(repo, {"c.txt": "c\n"}), {"d.txt": "d\n"}], once=True)
     assert (repo.git("rev-parse", "HEAD^"), repo.subjects()[0]) == (tip, "gtd(agent): work → check")
     assert {"b.txt", "c.txt", "d.txt"} <= set(repo.files())
+
+
+def test_undo_refuses_while_a_turn_runs_but_not_after_a_failure_or_a_kill(repo):
+    tiny(repo, at="gate").land({"a.txt": "again\n"})
+    tries = []
+    drive(repo, [lambda task: tries.append(repo.gtd("undo")), failing("error")])
+    assert (tries[0].returncode, "at work here" in tries[0].stderr) == (1, True)
+    assert repo.gtd("undo").returncode == 0
+    assert loop(repo, agent="kill -9 $PPID").returncode == -9
+    assert repo.gtd("undo").returncode == 0
 
 
 def test_an_agent_that_lands_its_own_turn_is_folded_too(repo):

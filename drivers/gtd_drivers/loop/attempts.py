@@ -71,12 +71,12 @@ class Attempts:
         task = self._task(complaint)
         await self.authorship.before_attempt(position.tip)
         journal.note(finished=None, changed_nothing=False)
-        journal.watch_config((await worktree.ask(gtd.Engine.config)).files)
+        config = await worktree.ask(gtd.Engine.config)
         index = worktree.stamp(worktree.git_dir / "index")
         try:
-            result = await self._run(task, mend)
+            with journal.working(config.files):
+                result = await self._run(task, mend)
         finally:
-            journal.check_config()
             self.authorship.after_attempt()
             fold = partial(commits.fold, index_touched=worktree.stamp(worktree.git_dir / "index") != index)
             with anyio.CancelScope(shield=True):

@@ -2,7 +2,9 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Mapping, Sequence
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from decimal import Decimal
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -18,6 +20,8 @@ class JournalNotes(NamedTuple):
     """The gate or stall that a person has seen."""
     config: Mapping[str, str] = {}
     """The digest of each config file as an agent found it, until they are known to be the same still."""
+    working: int | None = None
+    """The id of the driver's process, while its agent or script runs."""
     spent: gtd.Usage = gtd.Usage()
     """What agents have spent that no landing records."""
     spent_at: str | None = None
@@ -77,16 +81,23 @@ class Journal:
         if self.notes.spent in landed or not (position.turns or position.kind == "prompt"):
             self.note(spent=gtd.Usage(), spent_at=None)
 
-    def watch_config(self, files: Iterable[Path]) -> None:
-        """Record the config before an agent gets its hands on it."""
-        self.note(config={str(path): _digest(path) for path in files})
+    @contextmanager
+    def working(self, config_files: Iterable[Path]) -> Iterator[None]:
+        """Note that an agent or a script runs, and the config as it finds it."""
+        self.note(config={str(path): _digest(path) for path in config_files}, working=os.getpid())
+        try:
+            yield
+        finally:
+            self.note(config=self.notes.config if self._changed_config() else {}, working=None)
 
     def check_config(self) -> list[Path]:
         """Return the watched files that differ; if none does, the watch ends and the config is the person's again."""
-        changed = [Path(name) for name, digest in self.notes.config.items() if _digest(Path(name)) != digest]
-        if not changed:
+        if not (changed := self._changed_config()):
             self.note(config={})
         return changed
+
+    def _changed_config(self) -> list[Path]:
+        return [Path(name) for name, digest in self.notes.config.items() if _digest(Path(name)) != digest]
 
 
 def _digest(path: Path) -> str:

@@ -20,12 +20,9 @@ async def run_script(context: Context, beat: gtd.Beat) -> gtd.Landing:
     transcript = context.take_up_turn(position)
     before = worktree.stamps(position.changes)
     # The tests are an agent's code, and must not rewrite how they are judged.
-    context.journal.watch_config((await worktree.ask(gtd.Engine.config)).files)
-    try:
-        with context.log.excerpt() as output:
-            status = await run_for(seconds, worktree.bash(beat.content), context.log.output)
-    finally:
-        context.journal.check_config()
+    config = await worktree.ask(gtd.Engine.config)
+    with context.journal.working(config.files), context.log.excerpt() as output:
+        status = await run_for(seconds, worktree.bash(beat.content), context.log.output)
     transcript.add(Said(output.text))
     require_own_config(context.journal, worktree.root)
     decided = await landing.decide(context)
