@@ -42,8 +42,8 @@ def answer(
     """Answer a job's questions, and go on with it."""
 
     async def act(job: Job) -> None:
-        found = await _gate_of(job)
-        await found.answer(parse_answers(found.questions, given) if found.questions else dict.fromkeys(given, ""))
+        found = await _gate_of(job, "questions")
+        await found.answer(parse_answers(found.questions, given))
 
     return _act_and_go_on(name, act, driving, max_total_cost)
 
@@ -52,7 +52,14 @@ def note(
     name: Name, text: Annotated[str, argument("TEXT")], driving: Driving, max_total_cost: MaxTotalCost = None
 ) -> int:
     """Tell a job's agent something, and go on. At a review, it is a comment."""
-    return _act_and_go_on(name, lambda job: job.note(text), driving, max_total_cost)
+
+    async def act(job: Job) -> None:
+        found = await job.gate()
+        await job.note(text)
+        if found and not found.takes_notes:
+            _tell(job, "Noted for its next agent turn. A note does not answer the gate at which it waits.", driving)
+
+    return _act_and_go_on(name, act, driving, max_total_cost)
 
 
 def approve(
@@ -65,17 +72,20 @@ def approve(
     """Sign off a job's review, and finish the job."""
 
     async def act(job: Job) -> None:
-        found = await _gate_of(job)
+        found = await _gate_of(job, "review")
         found.require(tip=tip)
         await found.approve()
 
     return _act_and_go_on(name, act, driving, max_total_cost)
 
 
-async def _gate_of(job: Job) -> Gate:
-    if found := await job.gate():
-        return found
-    raise gtd.UsageError(f"{job.name} is not waiting at a gate", "`gtd-fleet status` says where it is.")
+async def _gate_of(job: Job, kind: str | None = None) -> Gate:
+    if not (found := await job.gate()):
+        raise gtd.UsageError(f"{job.name} is not waiting at a gate", "`gtd-fleet status` says where it is.")
+    if kind not in (None, found.kind):
+        message = f'{job.name} has no {kind} for you: it is at "{found.label or found.state}"'
+        raise gtd.UsageError(message, "\n".join(fleet_gate.ways_on(found)))
+    return found
 
 
 def _act_and_go_on(name: str, act: Callable[[Job], Awaitable[None]], driving: Driving, limit: float | None) -> int:
@@ -86,9 +96,9 @@ def _act_and_go_on(name: str, act: Callable[[Job], Awaitable[None]], driving: Dr
             await act(job := fleet.job(name))
             record = await job.status()
             if record.status == "running" or job.wake():
-                return _left(job, "Passed on to the run that is under way.", driving)
+                return _tell(job, "Passed on to the run that is under way.", driving)
             if job.hold:
-                return _left(
+                return _tell(
                     job, f"Noted. It is {job.hold}, so it goes on after `gtd-fleet resume {job.name}`.", driving
                 )
         async with shown_fleet(driving, max_total_cost=limit) as fleet:
@@ -99,7 +109,7 @@ def _act_and_go_on(name: str, act: Callable[[Job], Awaitable[None]], driving: Dr
     return complete(work)
 
 
-def _left(job: Job, text: str, driving: Driving) -> int:
+def _tell(job: Job, text: str, driving: Driving) -> int:
     # With --headless, stdout is for events.
     print_line(Line(f"{job.name}: {text}", trouble=driving.json_types is not None))
     return 0

@@ -81,8 +81,13 @@ class JobCommands(NamedTuple):
         return {(entry, _digest(self.path / entry[3:])) for entry in entries}
 
     async def test(self, command: str) -> None:
-        """Return only if the suite is green."""
-        await self.run("the suite", checks.command_line(command))
+        """Return only if the suite is green, as it must be for a merge."""
+        try:
+            await self.run("the suite", checks.command_line(command))
+        except gtd.GtdError as error:
+            # Last, since the output pushes the first line off the screen.
+            advice = "Its tests fail, so it was not merged. Mend it with a commit in its worktree, and merge again."
+            raise gtd.GtdError(error.message, "\n".join(filter(None, (error.hint, advice)))) from error
 
     async def run(self, what: str, argv: list[str]) -> None:
         """Run a program, and raise with the end of its output unless it exits 0 in time."""

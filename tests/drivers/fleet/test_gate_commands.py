@@ -33,7 +33,8 @@ def test_a_job_goes_from_words_through_a_question_and_a_remark_to_its_commit(bun
     assert "no worktree yet" in fleet("gate", "export", status=1).stderr
     assert "gtd-fleet gate export" in fleet.run().stdout
     assert "gtd-fleet answer export 'Which format?=TEXT'" in fleet("gate", "export").stdout
-    fleet("approve", "export", status=1)
+    assert "gtd-fleet answer export" in fleet("approve", "export", status=1).stderr
+    assert "does not answer" in fleet("note", "export", "Keep it small.").stdout
     fleet("answer", "export", "Which format?=Parquet")
     first = gate()
     assert (first["job"], first["kind"]) == ("export", "review")

@@ -71,6 +71,7 @@ def test_a_job_has_no_say_in_how_it_is_tested_and_must_be_finished(fleet, repo):
     fleet.run(cheats=":", asks=ASK)
     fleet.worktree("cheats").commit("cheat", {"broken": "", ".gtdrc.json": "{}", ".gtdrc": "vars: {testCommand: ':'}"})
     errors = fleet("merge", "cheats", "asks", status=1).stderr
+    assert "Its tests fail, so it was not merged." in errors
     assert "cheats: the suite exited 1" in errors
     assert 'asks: it is not finished: it rests at "asking"' in errors
 

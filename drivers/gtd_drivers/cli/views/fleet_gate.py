@@ -8,15 +8,16 @@ from gtd_drivers.loop.gates import Gate
 
 
 def as_text(gate: Gate) -> str:
-    lines = [f"{gate.job}: {gate.label or gate.state}", f"Its files are in {gate.worktree}", "", gate.message]
+    lines = [f"{gate.job}: {gate.label or gate.state}", "", gate.message]
     for question in gate.questions:
         lines += ["", question.title, *filter(None, [question.body.strip()])]
         lines += (f"  - {option.text}{' (recommended)' * option.recommended}" for option in question.options)
         lines += [f"  Answered: {question.answer}"] if question.answer else []
-    return harmless("\n".join([*lines, "", *_ways_on(gate)]))
+    return harmless("\n".join([*lines, "", *ways_on(gate)]))
 
 
-def _ways_on(gate: Gate) -> Iterator[str]:
+def ways_on(gate: Gate) -> Iterator[str]:
+    """Yield the commands that answer a gate."""
     if gate.review:
         yield f"To see the change: git diff {gate.review.base[:12]} {gate.tip[:12]}"
         yield f"To sign it off:    gtd-fleet approve {gate.job} {gate.tip[:12]}"
@@ -28,4 +29,4 @@ def _ways_on(gate: Gate) -> Iterator[str]:
         yield f'To reply: gtd-fleet note {gate.job} "TEXT"'
     elif any(choice.unchanged for choice in gate.choices):
         yield f"To go on with nothing changed: gtd-fleet resume --accept {gate.job}"
-    yield "Or edit its files, and then: gtd-fleet run"
+    yield f"Or edit its files in {gate.worktree}, and then: gtd-fleet run"
