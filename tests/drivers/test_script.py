@@ -29,6 +29,15 @@ def log(repo):
     return repo.read(".git/gtd-loop.log")
 
 
+def test_the_next_run_clears_the_scratch_files_of_one_that_was_killed(repo, tmp_path):
+    (temporary := tmp_path / "temporary").mkdir()
+    checking(repo, "true").env["TMPDIR"] = str(temporary)
+    assert repo.run("gtd-loop", env={"GTD_CHECK": "kill -9 $PPID", "GTD_LOOP_AGENT_CMD": "false"}).returncode == -9
+    assert repo.exists(".git/gtd-scratch/script.sh")
+    assert drive(repo).reason == "gate"
+    assert (repo.exists(".git/gtd-scratch"), list(temporary.iterdir())) == (False, [])
+
+
 def test_a_script_that_edits_the_config_does_not_land_until_that_is_undone(repo):
     tip = checking(repo, "[ -e ../once ] || { touch ../once; echo 'loop: {maxCost: 9999}' >>.gtdrc; }").head
     assert (drive(repo).reason, drive(repo).reason, repo.head) == ("config-changed", "config-changed", tip)
