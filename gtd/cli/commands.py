@@ -30,7 +30,7 @@ def gate() -> Output:
     from gtd.cli.gate import describe
     from gtd.core.gate import gate_document
 
-    if not (result := _engine().gate()):
+    if not (result := _engine(anywhere=True).gate()):
         raise UsageError("no process is waiting for you", "`gtd status` says where things stand.")
     return Output(describe(result), gate_document(result))
 
@@ -95,9 +95,9 @@ def forget(commit: str) -> Output:
     return Output(result.scripts.combined, documents.forgetting(result), is_script=True)
 
 
-def _engine() -> Engine:
+def _engine(*, anywhere: bool = False) -> Engine:
     engine = Engine(one_shot=True)
-    if not engine.root.samefile(Path()):
+    if not (anywhere or engine.root.samefile(Path())):
         raise UsageError(
             "this command must be run from the repository root", f"Go there with: cd {quote(str(engine.root))}"
         )

@@ -44,6 +44,13 @@ def test_with_nothing_to_validate_the_output_is_still_a_script(repo):
     assert repo.bash("gtd validate | bash").returncode == 0
 
 
+def test_gate_is_the_same_in_a_subfolder(repo):
+    play(repo, "gate")
+    (folder := repo.path / "folder").mkdir()
+    result = repo.gtd("gate", cwd=folder)
+    assert (result.returncode, result.stdout) == (0, repo.gtd("gate").stdout)
+
+
 def test_status_and_log_tell_the_turns_that_count_toward_the_limit(repo):
     repo.land({".gtd/TODO.md": "Add b.\n"})
     repo.land({"b.txt": ""})
