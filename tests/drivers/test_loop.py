@@ -251,13 +251,6 @@ def test_a_bad_limit_is_named_as_the_program_gave_it(repo):
         drive(tiny(repo), limits=gtd_drivers.Limits(turns=-1))
 
 
-@pytest.mark.parametrize("files", [{".gtdrc": "vars: {testCommand: 'true'}\n"}, {".gitignore": "build/\n"}])
-def test_setting_the_project_up_starts_no_process(repo, files):
-    repo.write(files)
-    head = repo.head
-    assert (drive(repo).reason, repo.head) == ("idle", head)
-
-
 def test_a_cost_stays_an_estimate_until_its_process_ends(repo):
     first = drive(tiny(repo), [B, spending("1", estimated=True)])
     assert [run.outcome.estimated for run in (first, drive(repo, consent="given"), drive(repo))] == [True, True, False]

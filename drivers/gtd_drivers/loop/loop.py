@@ -25,7 +25,7 @@ from gtd_drivers.loop.opening import AgentChoice, RunRequest, open_run
 from gtd_drivers.loop.person import require_person
 from gtd_drivers.loop.script import run_script
 from gtd_drivers.loop.settings import Limits
-from gtd_drivers.loop.sketch import Start, only_config, start_process
+from gtd_drivers.loop.sketch import Start, start_process
 from gtd_drivers.loop.stop import Stop
 from gtd_drivers.loop.turn import AgentTurn
 from gtd_drivers.record.masking import Secrets
@@ -172,8 +172,6 @@ class Loop(anyio.AsyncContextManagerMixin):
         context, start = self._context, None if position.turns else self._start
         if position.turns and position.kind == "message":
             require_person(self.engine.common_dir, self._request.env)
-        if not (position.turns or start) and await context.worktree.ask(lambda engine: only_config(engine, position)):
-            raise Stop("idle", "There is nothing to do: only the config has changed, and that is no sketch.")
         decided = await landing.decide(context, variables=start.variables if start else {})
         if not (position.turns or start or decided.outcome == "nothing"):
             await require_branch_allowed(context, position)

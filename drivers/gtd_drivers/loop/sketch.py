@@ -55,13 +55,6 @@ def other_edits(engine: gtd.Engine, position: gtd.Position, variables: Mapping[s
     return [change for change, path in paths if path.name != ".gitignore" and path.resolve() not in meant]
 
 
-def only_config(engine: gtd.Engine, position: gtd.Position) -> bool:
-    """Return whether the pending changes only set the project up, and so ask for no work."""
-    todo = _todo_file(engine.root, position, {})
-    written = any((engine.root / change.path).resolve() == todo for change in position.changes)
-    return bool(position.changes) and not (written or other_edits(engine, position, {}))
-
-
 async def start_process(context: Context, start: Start) -> None:
     """Write the sketch to the todo file, and land the entry if there is one; a bad start touches nothing."""
     worktree, (sketch, entry, variables, _) = context.worktree, start
