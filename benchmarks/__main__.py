@@ -12,6 +12,8 @@ from benchmarks.timing import Bench, Row
 SECTIONS = {
     "turns": turns.rows,
     "commands": commands.rows,
+    "start-up": commands.start_up,
+    "gates": commands.gates,
     "growth": commands.growth,
     "library": commands.library,
     "process": process.rows,

@@ -1,10 +1,13 @@
 """One command at a time: in a new repository, and as the repository and the process grow."""
 
+import os
+import sys
 from collections.abc import Iterator
 
 from benchmarks import repositories
 from benchmarks.repositories import building, in_review
 from benchmarks.timing import IMPORT_LINE, Bench, Row, command, milliseconds
+from tests.support.player import REVIEW, play_until, writing
 from tests.support.repo import Repo
 
 POLLED = ("next", "status", "land", "validate")
@@ -18,11 +21,32 @@ def rows(bench: Bench) -> Iterator[Row]:
     large = repositories.custom(bench, 200)
     works |= {f"`gtd {name}`, 200 states": command(large, "gtd", name, "--json") for name in POLLED}
     works |= {f"`gtd {name}`, in the review window": command(reviewed, "gtd", name, "--json") for name in POLLED}
+    works["`gtd gate`, at a review"] = command(reviewed, "gtd", "gate", "--json")
     times = bench.times({"yardstick": command(small, *IMPORT_LINE), **works})
     for work in works:
         yield Row(
             work, times[work] / times["yardstick"], "the import line", 1, milliseconds(times[work], times["yardstick"])
         )
+
+
+def start_up(bench: Bench) -> Iterator[Row]:
+    small, idle, uncached = building(bench.repo()), bench.repo(), building(bench.repo())
+    small.git("checkout", "--", "a.txt")
+    idle.env["GTD_LOOP_AGENT_CMD"] = "true"
+    uncached.env["XDG_CACHE_HOME"] = os.devnull
+    works = {
+        "`gtd next`": (command(small, "gtd", "next"), 5.5),
+        "`gtd next`, with no cache": (command(uncached, "gtd", "next"), None),
+        "`gtd log`": (command(small, "gtd", "log"), None),
+        "`gtd log COMMIT`": (command(small, "gtd", "log", "HEAD"), None),
+        "`gtd undo`": (command(small, "gtd", "undo"), None),
+        "`gtd-loop`, with nothing to do": (command(idle, "gtd-loop"), None),
+    }
+    bare = command(small, sys.executable, "-c", "pass")
+    times = bench.times({"bare": bare, **{name: work for name, (work, _) in works.items()}})
+    for name, (_, target) in works.items():
+        detail = milliseconds(times[name], times["bare"])
+        yield Row(name, times[name] / times["bare"], "`python -c pass`", target, detail)
 
 
 def growth(bench: Bench) -> Iterator[Row]:
@@ -49,6 +73,18 @@ def library(bench: Bench) -> Iterator[Row]:
             2,
             milliseconds(*times.values()),
         )
+
+
+def gates(bench: Bench) -> Iterator[Row]:
+    for files in (2, 2000):
+        repo = bench.repo()
+        made = {f"src/{number // 50}/{number}.py": f"value = {number}\n" for number in range(files)}
+        play_until(repo, REVIEW, short=True, moves={"packages.item.building": writing(made)})
+        works = {"`Engine.gate()`": repo.engine.gate, "`gtd gate`": command(repo, "gtd", "gate", "--json")}
+        times = bench.times({"diff": command(repo, "git", "diff", "HEAD", "trunk"), **works}, bench.rounds // 3)
+        for work in works:
+            detail = milliseconds(times[work], times["diff"])
+            yield Row(f"{work}, a review of {files:,} files", times[work] / times["diff"], "`git diff`", None, detail)
 
 
 def _worst(bench: Bench, work: str, repo: Repo, small: Repo, yardstick: str, target: float) -> Row:

@@ -13,14 +13,14 @@ GIGABYTE = "yes 'A line of output that goes on for about as long as those of a t
 
 
 def rows(bench: Bench) -> Iterator[Row]:
-    for packages in (2, 20):
+    for packages, way in ((2, "short"), (2, "long"), (20, "short")):
         runs, floors = [], []
         for _ in range(max(bench.rounds // 3, 1)):
-            elapsed, landings = _whole_process(_with_agent(bench, AGENT_CMD, packages))
+            elapsed, landings = _whole_process(_with_agent(bench, AGENT_CMD, packages, short=way == "short"))
             runs.append(elapsed)
             floors.append(seconds(command(bench.repo(), "bash", "-c", FLOOR, "floor", str(landings))))
         run, floor = statistics.median(runs), statistics.median(floors)
-        work = f"sketch to squash, {packages} packages ({landings} landings)"
+        work = f"sketch to squash, {packages} packages, the {way} way ({landings} landings)"
         yield Row(work, run / floor, "the git floor", 5, milliseconds(run, floor))
 
 
@@ -36,9 +36,9 @@ def memory(bench: Bench) -> Iterator[Row]:
     yield Row("the same, a red suite prints 1 GB", peak_megabytes(loud, "gtd-loop", "Build it."), "MB", 80)
 
 
-def _with_agent(bench: Bench, agent: str, packages: int = 1) -> Repo:
+def _with_agent(bench: Bench, agent: str, packages: int = 1, *, short: bool = True) -> Repo:
     repo = bench.repo()
-    repo.env |= {"GTD_LOOP_AGENT_CMD": agent, "AGENT_PACKAGES": str(packages)}
+    repo.env |= {"GTD_LOOP_AGENT_CMD": agent, "AGENT_PACKAGES": str(packages), "AGENT_SHORT": "1" * short}
     return repo
 
 
