@@ -9,8 +9,8 @@ if TYPE_CHECKING:
     from gtd_drivers.fleet.job import Job
     from gtd_drivers.fleet.temporal import Temporal
     from gtd_drivers.jobs.status import JobRecord
-    from gtd_drivers.loop.answers import Answers
-    from gtd_drivers.loop.gates import Gate, note, read_gate
+    from gtd_drivers.loop.gates.answers import Answers
+    from gtd_drivers.loop.gates.gate import Gate, note, read_gate
     from gtd_drivers.loop.loop import Loop, run
     from gtd_drivers.loop.settings import Limits
     from gtd_drivers.record.progress import Progress
@@ -37,10 +37,10 @@ __all__ = [
 
 if not TYPE_CHECKING:
     _HOMES = {
-        "Answers": "loop.answers",
+        "Answers": "loop.gates.answers",
         "Busy": "system.lock",
         "Fleet": "fleet.fleet",
-        "Gate": "loop.gates",
+        "Gate": "loop.gates.gate",
         "Job": "fleet.job",
         "JobRecord": "jobs.status",
         "Limits": "loop.settings",
@@ -48,8 +48,8 @@ if not TYPE_CHECKING:
         "Outcome": "events",
         "Progress": "record.progress",
         "Temporal": "fleet.temporal",
-        "note": "loop.gates",
-        "read_gate": "loop.gates",
+        "note": "loop.gates.gate",
+        "read_gate": "loop.gates.gate",
         "run": "loop.loop",
     }
 

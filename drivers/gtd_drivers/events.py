@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 import gtd
 
 if TYPE_CHECKING:
-    from gtd_drivers.loop.gates import Gate
+    from gtd_drivers.loop.gates.gate import Gate
 
 Reason = Literal[
     "complete",  # The process has ended.

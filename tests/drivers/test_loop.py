@@ -10,8 +10,8 @@ import gtd
 import gtd_drivers
 from gtd_drivers import Loop, events
 from gtd_drivers.agents import Bash, Spent
+from gtd_drivers.record.option_names import as_options
 from gtd_drivers.record.outcomes import read_outcome
-from gtd_drivers.record.terms import as_options
 from tests.drivers.driving import Scripted, alive, drive, spending, tiny, written_pid
 from tests.support.player import AGENT_CMD, REVIEW, TEST_COMMAND, play_until
 from tests.support.repo import Repo, require

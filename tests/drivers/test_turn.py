@@ -7,7 +7,7 @@ import pytest
 import gtd
 from gtd_drivers import Limits, events
 from gtd_drivers.agents import Result, Said, Spent, ToolEnded, ToolStarted
-from gtd_drivers.loop import retries
+from gtd_drivers.loop.turn import retries
 from gtd_drivers.record import terms
 from tests.drivers.driving import BAD_PLAN, PLAN, drive, failing, spending, tiny
 from tests.support.repo import write_executable

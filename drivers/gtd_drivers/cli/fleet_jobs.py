@@ -19,9 +19,9 @@ from gtd_drivers.cli.views.lines import Line, harmless
 from gtd_drivers.fleet.fleet import Fleet
 from gtd_drivers.fleet.job import Job
 from gtd_drivers.fleet.temporal import Temporal, plain_failures
-from gtd_drivers.loop.answers import Answers
+from gtd_drivers.loop.gates.answers import Answers
 from gtd_drivers.loop.settings import Limits
-from gtd_drivers.record.terms import as_options
+from gtd_drivers.record.option_names import as_options
 from gtd_drivers.system.environment import child_env
 
 Commit = Annotated[str | None, argument("COMMIT")]

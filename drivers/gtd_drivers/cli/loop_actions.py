@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import gtd
-from gtd_drivers.loop import gates
-from gtd_drivers.loop.consent import Consent
-from gtd_drivers.loop.mailbox import Mailbox
-from gtd_drivers.loop.questions import parse_answers
+from gtd_drivers.loop.gates.consent import Consent
+from gtd_drivers.loop.gates.gate import Gate, note, read_gate
+from gtd_drivers.loop.gates.questions import parse_answers
+from gtd_drivers.loop.gates.signals import GateSignals
 from gtd_drivers.loop.sketch import Start
 from gtd_drivers.system.lock import is_held
 
@@ -32,7 +32,7 @@ class Actions(NamedTuple):
             raise gtd.UsageError("--approve signs off the work as it is, so it goes with no answer, note or --accept")
         if self.answers and self.accept:
             raise gtd.UsageError("--accept goes on with nothing changed, so it goes with no --answer")
-        if not all(note.strip() for note in self.notes):
+        if not all(text.strip() for text in self.notes):
             raise gtd.UsageError("the note is empty")
 
     def consent(self, *, watching: bool) -> Consent:
@@ -46,7 +46,7 @@ class Actions(NamedTuple):
         if not (self.say_something or self.accept):
             return False
         git_dir = gtd.Engine(one_shot=True).git_dir
-        taken_over = is_held(git_dir) or Mailbox(git_dir).has_listener()
+        taken_over = is_held(git_dir) or GateSignals(git_dir).has_listener()
         if self.approve is not None:
             gate = await _gate("approve")
             gate.require(tip=self.approve)
@@ -62,16 +62,16 @@ class Actions(NamedTuple):
             await self._leave_notes()
             if self.accept and taken_over:
                 await (await _gate("accept")).accept()
-            elif not self.accept and (waiting := await gates.read_gate()) and not waiting.takes_notes:
+            elif not self.accept and (waiting := await read_gate()) and not waiting.takes_notes:
                 tell("Noted for the next agent turn. A note does not answer this gate, so it still waits for you.")
         return taken_over
 
     async def _leave_notes(self) -> None:
         if self.notes:
-            await gates.note(".", "\n\n".join(self.notes))
+            await note(".", "\n\n".join(self.notes))
 
 
-async def _gate(verb: str) -> gates.Gate:
-    if gate := await gates.read_gate():
+async def _gate(verb: str) -> Gate:
+    if gate := await read_gate():
         return gate
     raise gtd.UsageError(f"there is nothing to {verb}: no process waits at a gate", "`gtd status` says where it is.")

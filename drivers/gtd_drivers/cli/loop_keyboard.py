@@ -11,7 +11,7 @@ import anyio
 import gtd
 from gtd_drivers import events
 from gtd_drivers.cli.views.lines import harmless
-from gtd_drivers.loop.gates import Gate
+from gtd_drivers.loop.gates.gate import Gate
 
 _POLL_SECONDS = 0.05
 _STDIN = 0

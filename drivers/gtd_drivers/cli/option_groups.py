@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypedDict
 import gtd
 from gtd_drivers.agents import Permissions
 from gtd_drivers.cli import options
-from gtd_drivers.loop.answers import Answers
+from gtd_drivers.loop.gates.answers import Answers
 from gtd_drivers.loop.opening import AgentChoice
 from gtd_drivers.loop.settings import Limits
 from gtd_drivers.loop.sketch import QUICK_LANE

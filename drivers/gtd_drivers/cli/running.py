@@ -16,7 +16,7 @@ from gtd_drivers import events
 from gtd_drivers.cli.options import event_types
 from gtd_drivers.cli.views import json_view
 from gtd_drivers.cli.views.lines import harmless
-from gtd_drivers.record import terms
+from gtd_drivers.record.option_names import as_options
 from gtd_drivers.system.tasks import task_group
 
 _SIGNALLED = 128
@@ -92,5 +92,5 @@ def _complain(name: str, message: str, listeners: Sequence[events.Listener]) -> 
         for event in (events.Error(None, message), events.Outcome("error", message)):
             for listener in listeners:
                 listener(event)
-        print(f"{name}: {harmless(terms.as_options(message))}", file=sys.stderr, flush=True)
+        print(f"{name}: {harmless(as_options(message))}", file=sys.stderr, flush=True)
     return 1

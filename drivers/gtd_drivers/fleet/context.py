@@ -10,7 +10,7 @@ from gtd_drivers.jobs import shared_config
 from gtd_drivers.jobs.checkout import Checkout
 from gtd_drivers.jobs.hooks import with_own_hooks
 from gtd_drivers.jobs.status import JobRecord
-from gtd_drivers.loop.answers import Answers
+from gtd_drivers.loop.gates.answers import Answers
 from gtd_drivers.loop.opening import AgentChoice
 from gtd_drivers.loop.settings import Limits, Settings, resolve
 from gtd_drivers.record.masking import Secrets

@@ -23,10 +23,10 @@ from gtd_drivers.jobs.checkout import SERVER_KEY
 from gtd_drivers.jobs.refs import JobRefs, named
 from gtd_drivers.jobs.sketches import make_briefs
 from gtd_drivers.jobs.status import JobRecord, status_paths
-from gtd_drivers.loop.answers import Answers
-from gtd_drivers.loop.gates import GateHandler
+from gtd_drivers.loop.gates.answers import Answers
+from gtd_drivers.loop.gates.gate import GateHandler
+from gtd_drivers.loop.gates.person import require_person
 from gtd_drivers.loop.opening import AgentChoice
-from gtd_drivers.loop.person import require_person
 from gtd_drivers.loop.settings import Limits
 from gtd_drivers.record.delivery import Delivery
 from gtd_drivers.system.tasks import task_group

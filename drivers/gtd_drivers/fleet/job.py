@@ -19,8 +19,8 @@ from gtd_drivers.jobs.merge import merge, require_done
 from gtd_drivers.jobs.rebase import rebase
 from gtd_drivers.jobs.refs import JobRefs, no_such_job, read_job
 from gtd_drivers.jobs.status import JobRecord, StatusReader
-from gtd_drivers.loop import gates
-from gtd_drivers.loop.person import require_person
+from gtd_drivers.loop.gates.gate import Gate, note, read_gate
+from gtd_drivers.loop.gates.person import require_person
 
 _OVER = "Its process has ended already."
 
@@ -99,13 +99,13 @@ class Job:
             JobFiles(self._checkout, self.name).ask_to_go_on()
         return under_way
 
-    async def gate(self) -> gates.Gate | None:
+    async def gate(self) -> Gate | None:
         """Return the gate that it waits at. After acting on that, `start` the job."""
-        return await gates.read_gate(await self.existing_worktree(), env=self._checkout.env, job=self.name)
+        return await read_gate(await self.existing_worktree(), env=self._checkout.env, job=self.name)
 
     async def note(self, text: str) -> None:
         """Tell its next agent turn something; at a review, that is a comment."""
-        await gates.note(await self.existing_worktree(), text, env=self._checkout.env)
+        await note(await self.existing_worktree(), text, env=self._checkout.env)
 
     async def log(self) -> gtd.Log:
         """Return its turns."""

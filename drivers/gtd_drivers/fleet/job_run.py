@@ -18,8 +18,8 @@ from gtd_drivers.jobs.commands import JobCommands, job_env
 from gtd_drivers.jobs.files import JobFiles
 from gtd_drivers.jobs.refs import OWN, JobRefs, read_brief
 from gtd_drivers.jobs.status import ABANDONED, RED_BASELINE, JobRecord, Status, StatusReader, now
-from gtd_drivers.loop.consent import Consent
-from gtd_drivers.loop.gates import Gate
+from gtd_drivers.loop.gates.consent import Consent
+from gtd_drivers.loop.gates.gate import Gate
 from gtd_drivers.loop.loop import Loop
 from gtd_drivers.loop.notify import notify
 from gtd_drivers.loop.settings import Settings

@@ -17,8 +17,8 @@ from gtd_drivers.jobs.files import JobFiles
 from gtd_drivers.jobs.locks import POLL_SECONDS, is_driven, is_wanted, run_under_way, try_job
 from gtd_drivers.jobs.refs import JobRefs, read_jobs
 from gtd_drivers.jobs.status import QUEUED, StatusReader, recorded, total_cost
-from gtd_drivers.loop.attendant import Attendant
-from gtd_drivers.loop.gates import Gate, GateHandler
+from gtd_drivers.loop.gates.asking import GateAsker
+from gtd_drivers.loop.gates.gate import Gate, GateHandler
 from gtd_drivers.loop.settings import Settings
 from gtd_drivers.system.tasks import task_group
 
@@ -202,7 +202,7 @@ class Scheduler:
 
         async with task_group() as tasks:
             tasks.start_soon(watch)
-            answered = await Attendant(engine, self._checkout.env, name).offer(gate, on_gate)
+            answered = await GateAsker(engine, self._checkout.env, name).offer(gate, on_gate)
             tasks.cancel_scope.cancel()
         return answered or is_overtaken()
 

@@ -20,7 +20,7 @@ async def require_branch_allowed(context: Context, position: gtd.Position) -> No
     """Stop if the pre-commit hook fails on this branch and passes on another, with the same files."""
     if not position.branch:
         return
-    with TemporaryDirectory(dir=context.worktree.scratch) as scratch:
+    with TemporaryDirectory(dir=context.workspace.scratch) as scratch:
         complaint = await _run_hook(context, Path(scratch))
         if complaint is None or not await _passes_elsewhere(context, Path(scratch), position.head):
             return
@@ -34,23 +34,23 @@ async def require_branch_allowed(context: Context, position: gtd.Position) -> No
 
 async def _passes_elsewhere(context: Context, scratch: Path, head: str) -> bool:
     """Run the hook on the same files, with the HEAD of an empty worktree that is on a new branch."""
-    worktree, branch, other = context.worktree, f"gtd-hook-trial-{os.urandom(4).hex()}", scratch / "worktree"
+    workspace, branch, other = context.workspace, f"gtd-hook-trial-{os.urandom(4).hex()}", scratch / "worktree"
     with anyio.CancelScope(shield=True):
-        await worktree.with_git(Git.__call__, "worktree", "add", "--no-checkout", "-b", branch, str(other), head)
+        await workspace.with_git(Git.__call__, "worktree", "add", "--no-checkout", "-b", branch, str(other), head)
     try:
-        git_dir = await worktree.with_git(lambda git: git.at(other)("rev-parse", "--absolute-git-dir"))
-        return await _run_hook(context, scratch, GIT_DIR=git_dir, GIT_WORK_TREE=str(worktree.root)) is None
+        git_dir = await workspace.with_git(lambda git: git.at(other)("rev-parse", "--absolute-git-dir"))
+        return await _run_hook(context, scratch, GIT_DIR=git_dir, GIT_WORK_TREE=str(workspace.root)) is None
     finally:
         with anyio.CancelScope(shield=True):
-            await worktree.with_git(Git.__call__, "worktree", "remove", "--force", str(other))
-            await worktree.with_git(Git.__call__, "update-ref", "-d", f"{HEADS}{branch}", head)
+            await workspace.with_git(Git.__call__, "worktree", "remove", "--force", str(other))
+            await workspace.with_git(Git.__call__, "update-ref", "-d", f"{HEADS}{branch}", head)
 
 
 async def _run_hook(context: Context, scratch: Path, **variables: str) -> str | None:
     """Return the hook's output if it fails. It gets a copy of the index, so it stages nothing."""
-    worktree, index, output = context.worktree, scratch / "index", Excerpt(1024)
-    if (worktree.git_dir / "index").exists():
-        shutil.copy2(worktree.git_dir / "index", index)
-    env = {**worktree.env, "GIT_INDEX_FILE": str(index), "GIT_EDITOR": ":", **variables}
-    child = Child(["git", "hook", "run", "--ignore-missing", "pre-commit"], worktree.root, env, spare_daemons=True)
+    workspace, index, output = context.workspace, scratch / "index", Excerpt(1024)
+    if (workspace.git_dir / "index").exists():
+        shutil.copy2(workspace.git_dir / "index", index)
+    env = {**workspace.env, "GIT_INDEX_FILE": str(index), "GIT_EDITOR": ":", **variables}
+    child = Child(["git", "hook", "run", "--ignore-missing", "pre-commit"], workspace.root, env, spare_daemons=True)
     return None if await run_for(context.settings.script_timeout, child, output) == 0 else output.text

@@ -13,8 +13,8 @@ import gtd
 from gtd_drivers.system.files import write_atomically
 
 
-class JournalNotes(NamedTuple):
-    """A place in a process is given as the id of its tip, so a note lapses with the next landing."""
+class JournalRecord(NamedTuple):
+    """A place in a process is given as the id of its tip, so it lapses with the next landing."""
 
     shown: str | None = None
     """The gate or stall that a person has seen."""
@@ -28,7 +28,7 @@ class JournalNotes(NamedTuple):
     left_out: Mapping[str, int | None] = {}
     """The files that an agent made in this process and that no turn holds, since git ignores them; with stamps."""
     begun: str | None = None
-    """The turn that has begun and has yet to land. The rest of the notes are about it."""
+    """The turn that has begun and has yet to land. The remaining fields are about it."""
     finished: str | None = None
     """The same, once the agent has seen it through."""
     changed_nothing: bool = False
@@ -42,7 +42,7 @@ class JournalNotes(NamedTuple):
 
 
 class Journal:
-    """The notes of one worktree, to be used with its lock held."""
+    """The record of one worktree, to be used with its lock held."""
 
     def __init__(self, git_dir: Path) -> None:
         self._path = git_dir / "gtd-loop.json"
@@ -50,54 +50,54 @@ class Journal:
             stored = json.loads(self._path.read_bytes())
             cost, tokens, model = stored.pop("spent")
             spent = gtd.Usage(cost and Decimal(cost), tokens and gtd.Tokens(*tokens), model)
-            self.notes = JournalNotes(**stored, spent=spent)
+            self.record = JournalRecord(**stored, spent=spent)
         except FileNotFoundError:
-            self.notes = JournalNotes()
+            self.record = JournalRecord()
         except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError) as error:
             hint = "Check that the gtd config is as you want it, then delete that file."
             raise gtd.RepositoryError(f"{self._path} is damaged", hint) from error
 
-    def note(self, **fields: Any) -> None:
-        """Change some notes, on disk as well and in one step."""
-        notes = self.notes._replace(**fields)
-        if notes != self.notes:
-            write_atomically(self._path, json.dumps(notes._asdict(), default=str))
-            self.notes = notes
+    def update(self, **fields: Any) -> None:
+        """Change some fields, on disk as well and in one step."""
+        record = self.record._replace(**fields)
+        if record != self.record:
+            write_atomically(self._path, json.dumps(record._asdict(), default=str))
+            self.record = record
 
     def begin_turn(self, tip: str) -> None:
         """Forget what was noted of any turn but the one after `tip`."""
-        if self.notes.begun != tip:
-            self.note(begun=tip, changed_nothing=False, heard=(), written={}, ignored=())
+        if self.record.begun != tip:
+            self.update(begun=tip, changed_nothing=False, heard=(), written={}, ignored=())
 
     def end_turn(self) -> None:
         """Forget all that a landing has made history of."""
-        self.note(**JournalNotes(config=self.notes.config, left_out=self.notes.left_out)._asdict())
+        self.update(**JournalRecord(config=self.record.config, left_out=self.record.left_out)._asdict())
 
     def catch_up(self, position: gtd.Position) -> None:
         """Forget what belongs to a process that is over, and spending that a killed driver landed."""
         if not position.turns:
-            self.note(left_out={})
-        landed = (turn.usage for turn in position.turns if self.notes.spent_at in turn.commit.parents)
-        if self.notes.spent in landed or not (position.turns or position.kind == "prompt"):
-            self.note(spent=gtd.Usage(), spent_at=None)
+            self.update(left_out={})
+        landed = (turn.usage for turn in position.turns if self.record.spent_at in turn.commit.parents)
+        if self.record.spent in landed or not (position.turns or position.kind == "prompt"):
+            self.update(spent=gtd.Usage(), spent_at=None)
 
     @contextmanager
     def working(self, config_files: Iterable[Path]) -> Iterator[None]:
         """Note that an agent or a script runs, and the config as it finds it."""
-        self.note(config={str(path): _digest(path) for path in config_files}, working=os.getpid())
+        self.update(config={str(path): _digest(path) for path in config_files}, working=os.getpid())
         try:
             yield
         finally:
-            self.note(config=self.notes.config if self._changed_config() else {}, working=None)
+            self.update(config=self.record.config if self._changed_config() else {}, working=None)
 
     def check_config(self) -> list[Path]:
         """Return the watched files that differ; if none does, the watch ends and the config is the person's again."""
         if not (changed := self._changed_config()):
-            self.note(config={})
+            self.update(config={})
         return changed
 
     def _changed_config(self) -> list[Path]:
-        return [Path(name) for name, digest in self.notes.config.items() if _digest(Path(name)) != digest]
+        return [Path(name) for name, digest in self.record.config.items() if _digest(Path(name)) != digest]
 
 
 def _digest(path: Path) -> str:

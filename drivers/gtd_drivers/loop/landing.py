@@ -9,8 +9,8 @@ from gtd_drivers.events import Landed
 from gtd_drivers.loop.context import Context
 from gtd_drivers.loop.stop import Stop
 from gtd_drivers.loop.workspace import run_for
-from gtd_drivers.record import terms
 from gtd_drivers.record.capped import Excerpt
+from gtd_drivers.record.option_names import SCRIPT_TIMEOUT
 from gtd_drivers.record.transcripts import Transcript
 from gtd_drivers.system.children import tee
 from gtd_drivers.system.git import Git
@@ -35,10 +35,10 @@ async def decide(
     """Return the landing for what is pending now, carrying all that agents have spent since the last one."""
 
     def question(engine: gtd.Engine) -> gtd.Landing:
-        return engine.land(context.journal.notes.spent, heard=heard, authored=authored, variables=variables)
+        return engine.land(context.journal.record.spent, heard=heard, authored=authored, variables=variables)
 
-    decided = await context.worktree.ask(question)
-    return await context.worktree.ask(question) if await _withhold_secrets(context, decided.position) else decided
+    decided = await context.workspace.ask(question)
+    return await context.workspace.ask(question) if await _withhold_secrets(context, decided.position) else decided
 
 
 async def land(
@@ -77,24 +77,24 @@ async def _withhold_secrets(context: Context, position: gtd.Position) -> bool:
     """Refuse a secret in the pending changes; return whether one had only to be masked in a steering file."""
     if not (context.secrets.withholds and position.changes):
         return False
-    root, paths = context.worktree.root, [change.path for change in position.changes]
+    root, paths = context.workspace.root, [change.path for change in position.changes]
     return await anyio.to_thread.run_sync(context.secrets.withhold, root, paths, position.steering, position.start)
 
 
 async def _new_tip(context: Context, left: gtd.Position) -> gtd.Commit:
     # With no branch to ask, only the engine knows the tip: HEAD may be at the base of the review window.
-    tip = left.branch or (await context.worktree.position()).tip
+    tip = left.branch or (await context.workspace.position()).tip
     options = "-1", "--no-commit-header", "--encoding=UTF-8", "--format=%H%n%T%n%P%n%at%n%B"
-    found = await context.worktree.with_git(Git.__call__, "rev-list", *options, tip, "--")
+    found = await context.workspace.with_git(Git.__call__, "rev-list", *options, tip, "--")
     commit, tree, parents, time, message = found.split("\n", 4)
     return gtd.Commit(commit, tree, tuple(parents.split()), int(time), message)
 
 
 async def _run(context: Context, scripts: gtd.Scripts) -> tuple[str, str]:
     """Return all that the scripts printed, and what of that went to stderr."""
-    failure = context.worktree.scratch / "failure"
+    failure = context.workspace.scratch / "failure"
     failure.write_bytes(b"")
-    child = context.worktree.bash(scripts.combined, GTD_FAILURE_FILE=str(failure))._replace(spare_daemons=True)
+    child = context.workspace.bash(scripts.combined, GTD_FAILURE_FILE=str(failure))._replace(spare_daemons=True)
     output, warnings = Excerpt(), Excerpt()
     stdout = tee(context.log.output, output)
     seconds = context.settings.script_timeout
@@ -102,7 +102,7 @@ async def _run(context: Context, scripts: gtd.Scripts) -> tuple[str, str]:
     if status == 0:
         return output.text, warnings.text
     if status is None:
-        hint = f"A hook, a formatter or a signer may be waiting for input. Mend it or raise {terms.SCRIPT_TIMEOUT}."
+        hint = f"A hook, a formatter or a signer may be waiting for input. Mend it or raise {SCRIPT_TIMEOUT}."
         raise Stop("error", f"The landing took over {seconds:g} s, and was ended.", hint, context.see_log)
     match step := failure.read_text().strip():
         case "validate" | "hook":

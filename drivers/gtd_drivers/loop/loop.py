@@ -13,21 +13,21 @@ from gtd_drivers import events
 from gtd_drivers.agents import Agent, Permissions
 from gtd_drivers.events import Outcome, Reason
 from gtd_drivers.loop import landing
-from gtd_drivers.loop.answers import Answers
-from gtd_drivers.loop.attendant import Attendant
 from gtd_drivers.loop.branch_hook import require_branch_allowed
-from gtd_drivers.loop.consent import AtGate, Consent, Gatekeeper, paragraphs
 from gtd_drivers.loop.context import Context, require_own_config
-from gtd_drivers.loop.gates import Gate, GateHandler, open_engine
-from gtd_drivers.loop.mailbox import Mailbox
+from gtd_drivers.loop.gates.answers import Answers
+from gtd_drivers.loop.gates.asking import GateAsker
+from gtd_drivers.loop.gates.consent import AtGate, Consent, ConsentCheck, paragraphs
+from gtd_drivers.loop.gates.gate import Gate, GateHandler, open_engine
+from gtd_drivers.loop.gates.person import require_person
+from gtd_drivers.loop.gates.signals import GateSignals
 from gtd_drivers.loop.notify import notify
 from gtd_drivers.loop.opening import AgentChoice, RunRequest, open_run
-from gtd_drivers.loop.person import require_person
 from gtd_drivers.loop.script import run_script
 from gtd_drivers.loop.settings import Limits
 from gtd_drivers.loop.sketch import Start, start_process
 from gtd_drivers.loop.stop import Stop
-from gtd_drivers.loop.turn import AgentTurn
+from gtd_drivers.loop.turn.agent_turn import AgentTurn
 from gtd_drivers.record.masking import Secrets
 from gtd_drivers.record.reporter import Reporter
 
@@ -43,7 +43,7 @@ class Loop(anyio.AsyncContextManagerMixin):
     agent: Agent
     engine: gtd.Engine
     _context: Context
-    _attendant: Attendant
+    _asker: GateAsker
 
     def __init__(
         self,
@@ -67,7 +67,7 @@ class Loop(anyio.AsyncContextManagerMixin):
         self._request = RunRequest(
             path, env, agent, model, permissions, limits or Limits(), answers, consent == "given"
         )
-        self._gatekeeper = Gatekeeper(consent, lambda: require_person(self.engine.common_dir, env))
+        self._consent_check = ConsentCheck(consent, lambda: require_person(self.engine.common_dir, env))
         self._reporter = Reporter(path, on_event, Secrets(answers.secrets, env), job)
         self._on_gate, self._waits, self._terminal, self._job = on_gate, wait, terminal, job
         self._notify_command: str | None = None
@@ -98,14 +98,14 @@ class Loop(anyio.AsyncContextManagerMixin):
 
     def accept(self) -> None:
         """Consent, for the next beat, to going on from a gate with nothing changed or to trying a stall again."""
-        self._gatekeeper.consent = "given"
+        self._consent_check.consent = "given"
 
     async def step(self) -> Outcome | None:
         """Carry out the next beat, and return the outcome if the run has ended."""
         if not self.outcome:
             async with self._stoppable():
                 await self._beat()
-            self._gatekeeper.consent = "none"
+            self._consent_check.consent = "none"
         return self.outcome
 
     def __aiter__(self) -> Self:
@@ -118,7 +118,7 @@ class Loop(anyio.AsyncContextManagerMixin):
         self._offered = True
         if not self.outcome:
             async with self._stoppable():
-                return await self._context.worktree.ask(gtd.Engine.next)
+                return await self._context.workspace.ask(gtd.Engine.next)
         raise StopAsyncIteration
 
     async def _beat(self) -> None:
@@ -128,13 +128,13 @@ class Loop(anyio.AsyncContextManagerMixin):
             case "capture":
                 landed = await self._capture(beat.position)
             case "message":
-                landed = await self._gatekeeper.at_gate(context, beat)
+                landed = await self._consent_check.at_gate(context, beat)
             case "script":
                 landed = await run_script(context, beat)
             case "prompt":
                 landed = await AgentTurn(context, self.agent, beat).take()
             case "stalled":
-                raise await self._gatekeeper.at_stall(context, beat)
+                raise await self._consent_check.at_stall(context, beat)
             case _:
                 assert_never(beat.kind)
         if landed.outcome not in ("nothing", "attempt") and landed.target == config.workflow.initial:
@@ -146,17 +146,17 @@ class Loop(anyio.AsyncContextManagerMixin):
         """Read the next beat, answer its questions if that was provided for, and announce it."""
         context = self._context
         # The caller may have cancelled a turn and carried on.
-        require_own_config(context.journal, context.worktree.root)
-        beat, config = await context.worktree.ask(lambda engine: (engine.next(), engine.config()))
+        require_own_config(context.journal, context.workspace.root)
+        beat, config = await context.workspace.ask(lambda engine: (engine.next(), engine.config()))
         position = beat.position
         self._reporter.rests_at(position, config)
         self._count(beat)
-        if Mailbox(self.engine.git_dir).take_acceptance(position.tip):
+        if GateSignals(self.engine.git_dir).take_acceptance(position.tip):
             self.accept()
-        if beat.kind == "stalled" and self._gatekeeper.consents(context, beat):
-            beat = await context.worktree.ask(lambda engine: engine.next(retry=True))
+        if beat.kind == "stalled" and self._consent_check.consents(context, beat):
+            beat = await context.workspace.ask(lambda engine: engine.next(retry=True))
         at_gate = position.kind == "message" and beat.kind != "stalled"
-        if given := await self._attendant.answer(self._request.answers) if at_gate else ():
+        if given := await self._asker.answer(self._request.answers) if at_gate else ():
             beat = beat._replace(kind="capture")
         standing = position.package, context.cost(position), position.agent_turns
         context.emit(events.BeatStart(beat.kind, position.state, position.label, *standing, given))
@@ -196,8 +196,8 @@ class Loop(anyio.AsyncContextManagerMixin):
             await self._attend(stop)
 
     async def _attend(self, stop: Stop) -> None:
-        gate = await self._attendant.gate()
-        if gate and self._on_gate and await self._attendant.offer(gate, self._on_gate):
+        gate = await self._asker.gate()
+        if gate and self._on_gate and await self._asker.offer(gate, self._on_gate):
             return
         message = str(stop)
         # The workflow's message tells a person at a terminal which command comes next. The gate's own does not.
@@ -205,7 +205,7 @@ class Loop(anyio.AsyncContextManagerMixin):
             message = paragraphs(gate.message, stop.refusal, "" if self._waits else stop.hint)
         if gate and self._waits:
             outcome = self._reporter.outcome(stop.reason, message)
-            await self._attendant.wait(gate, lambda: self._announce_wait(outcome, gate))
+            await self._asker.wait(gate, lambda: self._announce_wait(outcome, gate))
         else:
             self._end(stop.reason, message, gate)
 
@@ -237,7 +237,7 @@ class Loop(anyio.AsyncContextManagerMixin):
     async def _open(self, resources: AsyncExitStack) -> None:
         request = self._request
         self.engine = await open_engine(request.path, request.env)
-        self._attendant = Attendant(self.engine, request.env, self._job)
+        self._asker = GateAsker(self.engine, request.env, self._job)
         self._context, self.agent = await open_run(self.engine, request, self._reporter, resources)
         self._notify_command = self._context.settings.notify
 

@@ -7,7 +7,7 @@ import anyio
 
 import gtd
 from gtd_drivers import events
-from gtd_drivers.record.terms import as_options
+from gtd_drivers.record.option_names import as_options
 from gtd_drivers.system.children import Child, Tail, run_child
 
 _SECONDS = 10

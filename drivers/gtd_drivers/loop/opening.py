@@ -11,10 +11,10 @@ import gtd
 from gtd_drivers import agents
 from gtd_drivers.events import Notice, RunStart
 from gtd_drivers.loop import settings
-from gtd_drivers.loop.answers import Answers
 from gtd_drivers.loop.context import Context, require_own_config
+from gtd_drivers.loop.gates.answers import Answers
+from gtd_drivers.loop.gates.person import require_person
 from gtd_drivers.loop.journal import Journal
-from gtd_drivers.loop.person import require_person
 from gtd_drivers.loop.workspace import Workspace, scratch_folder
 from gtd_drivers.record.log import RunLog
 from gtd_drivers.record.masking import Secrets
@@ -65,19 +65,19 @@ async def open_run(
         Secrets.of, Git(engine.root, env), request.answers.secrets
     )
     scratch = resources.enter_context(scratch_folder(engine.git_dir))
-    worktree = Workspace(engine, env | dict(secrets.for_children), scratch)
-    beat, config = await worktree.ask(lambda engine: (engine.next(), engine.config()))
+    workspace = Workspace(engine, env | dict(secrets.for_children), scratch)
+    beat, config = await workspace.ask(lambda engine: (engine.next(), engine.config()))
     reporter.rests_at(beat.position, config)
     journal.catch_up(beat.position)
 
-    terms, agent = _terms(request, config, worktree.env)
+    terms, agent = _terms(request, config, workspace.env)
     log = reporter.log = resources.enter_context(closing(RunLog(engine.root / beat.log, secrets)))
-    context = Context(worktree, terms, journal, secrets, log, reporter.emit)
+    context = Context(workspace, terms, journal, secrets, log, reporter.emit)
     # History holds the cost, but not that it was an estimate.
     estimated = bool(last and last.estimated and beat.position.turns)
     reporter.emit(_announcement(context, beat.position, agent, request)._replace(estimated=estimated))
-    notices = await worktree.ask(lambda engine: list(_config_notices(engine, beat.position, request)))
-    for message in (*notices, *agents.notices(agent, worktree.env)):
+    notices = await workspace.ask(lambda engine: list(_config_notices(engine, beat.position, request)))
+    for message in (*notices, *agents.notices(agent, workspace.env)):
         reporter.emit(Notice(message))
     return context, agent
 
@@ -94,7 +94,7 @@ def _terms(request: RunRequest, config: gtd.Config, env: Mapping[str, str]) -> t
 def _announcement(context: Context, position: gtd.Position, agent: agents.Agent, request: RunRequest) -> RunStart:
     terms = context.settings
     return RunStart(
-        worktree=str(context.worktree.root),
+        worktree=str(context.workspace.root),
         state=position.state,
         cost=context.cost(position),
         turns=position.agent_turns,

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, get_args
 
 import gtd
 from gtd_drivers.agents import Permissions
-from gtd_drivers.record import terms
+from gtd_drivers.record.option_names import MAX_COST, MAX_TURNS, SCRIPT_TIMEOUT, TURN_TIMEOUT
 
 
 class Limits(NamedTuple):
@@ -58,7 +58,7 @@ _TERMS = {
     "notify": _COMMAND,
 }
 _AGENTS_KEY = "agents"
-_ARGUMENTS = "--agent", "--permissions", terms.MAX_COST, terms.MAX_TURNS, terms.TURN_TIMEOUT, terms.SCRIPT_TIMEOUT
+_ARGUMENTS = "--agent", "--permissions", MAX_COST, MAX_TURNS, TURN_TIMEOUT, SCRIPT_TIMEOUT
 
 
 def resolve(

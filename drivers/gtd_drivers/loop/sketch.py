@@ -14,7 +14,7 @@ from gtd_drivers.loop import landing
 from gtd_drivers.loop.branch_hook import require_branch_allowed
 from gtd_drivers.loop.context import Context
 from gtd_drivers.loop.workspace import Workspace
-from gtd_drivers.record import terms
+from gtd_drivers.record.option_names import WITH_EDITS
 
 QUICK_LANE = "quick.building"
 MAX_BYTES = 4 * 1024 * 1024
@@ -57,14 +57,14 @@ def other_edits(engine: gtd.Engine, position: gtd.Position, variables: Mapping[s
 
 async def start_process(context: Context, start: Start) -> None:
     """Write the sketch to the todo file, and land the entry if there is one; a bad start touches nothing."""
-    worktree, (sketch, entry, variables, _) = context.worktree, start
-    position = await worktree.position()
-    await worktree.ask(lambda engine: _require_sound(engine, position, start))
+    workspace, (sketch, entry, variables, _) = context.workspace, start
+    position = await workspace.position()
+    await workspace.ask(lambda engine: _require_sound(engine, position, start))
     await require_branch_allowed(context, position)
     if sketch is not None:
-        position = await _write_sketch(worktree, position, _todo_file(worktree.root, position, variables), sketch)
+        position = await _write_sketch(workspace, position, _todo_file(workspace.root, position, variables), sketch)
     if entry is not None:
-        await landing.enter(context, position, await worktree.ask(lambda engine: engine.enter(entry, variables)))
+        await landing.enter(context, position, await workspace.ask(lambda engine: engine.enter(entry, variables)))
 
 
 def _require_sound(engine: gtd.Engine, position: gtd.Position, start: Start) -> None:
@@ -80,7 +80,7 @@ def _require_sound(engine: gtd.Engine, position: gtd.Position, start: Start) -> 
         raise gtd.Refusal(
             "words-and-edits",
             f"you gave a sketch in words, and there are uncommitted edits too:{gtd.rows(edits)}",
-            f"Nothing was changed. If they are part of the sketch, run with {terms.WITH_EDITS}.\n"
+            f"Nothing was changed. If they are part of the sketch, run with {WITH_EDITS}.\n"
             "To keep them out, commit them, have git ignore them, or put them aside with `git stash -u`.",
             [edit.path for edit in edits],
         )
@@ -100,9 +100,9 @@ def _rehearse(engine: gtd.Engine, start: Start) -> None:
             raise
 
 
-async def _write_sketch(worktree: Workspace, position: gtd.Position, path: Path, sketch: str) -> gtd.Position:
+async def _write_sketch(workspace: Workspace, position: gtd.Position, path: Path, sketch: str) -> gtd.Position:
     """Add the sketch to the todo file, and return the position with that pending."""
-    name = path.relative_to(worktree.root.resolve()).as_posix()
+    name = path.relative_to(workspace.root.resolve()).as_posix()
     file = anyio.Path(path)
     before = await file.read_bytes() if await file.exists() else None
     notes, text = (before or b"").rstrip(), sketch.strip("\r\n").encode(errors="surrogateescape")
@@ -111,7 +111,7 @@ async def _write_sketch(worktree: Workspace, position: gtd.Position, path: Path,
         await file.parent.mkdir(parents=True, exist_ok=True)
         async with await file.open("ab") as todo:
             await todo.write(b"\n" * bool(notes) + text + b"\n")
-    if _is_pending(name, position := await worktree.position()):
+    if _is_pending(name, position := await workspace.position()):
         return position
     await (file.unlink() if before is None else file.write_bytes(before))
     hint = f"If it is ignored, `git check-ignore -v {shlex.quote(name)}` shows the rule to take out."

@@ -5,7 +5,7 @@ from types import UnionType
 from typing import Any, cast, get_args
 
 import gtd
-from gtd_drivers.loop.gates import Gate, note, read_gate
+from gtd_drivers.loop.gates.gate import Gate, note, read_gate
 from gtd_drivers.web.subjects import Command, Subject
 
 Body = Mapping[str, object]

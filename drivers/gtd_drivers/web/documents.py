@@ -7,8 +7,8 @@ from functools import reduce
 import gtd
 from gtd_drivers.loop import settings
 from gtd_drivers.loop.journal import Journal
+from gtd_drivers.record.option_names import as_options
 from gtd_drivers.record.outcomes import read_outcome
-from gtd_drivers.record.terms import as_options
 from gtd_drivers.system.git import HEADS, Git
 from gtd_drivers.web import gates
 from gtd_drivers.web.prose import prose
@@ -29,7 +29,7 @@ def now(engine: gtd.Engine, git: Git, *, running: bool) -> Document | None:
     gate = engine.gate() if position.kind == "message" else None
     if gate and gate.tip != position.tip:
         return None
-    usages = [*position.usage, Journal(engine.git_dir).notes.spent] if position.turns else []
+    usages = [*position.usage, Journal(engine.git_dir).record.spent] if position.turns else []
     is_idle = not position.turns and position.kind == "message"
     return {
         "root": str(engine.root),

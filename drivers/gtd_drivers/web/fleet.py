@@ -5,7 +5,7 @@ import anyio
 import gtd
 from gtd_drivers.fleet.fleet import Fleet
 from gtd_drivers.jobs.status import QUEUED, RED_BASELINE, JobRecord
-from gtd_drivers.record.terms import as_options
+from gtd_drivers.record.option_names import as_options
 from gtd_drivers.web import documents
 from gtd_drivers.web.documents import Document
 from gtd_drivers.web.follower import Follower

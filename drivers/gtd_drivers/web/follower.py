@@ -10,7 +10,7 @@ from typing import TypeVar
 import anyio
 
 import gtd
-from gtd_drivers.loop.mailbox import Mailbox
+from gtd_drivers.loop.gates.signals import GateSignals
 from gtd_drivers.system.git import Git
 from gtd_drivers.system.lock import is_held
 from gtd_drivers.web import documents
@@ -77,7 +77,7 @@ class Follower:
             self._running = is_held(self.engine.git_dir)
             self._watches = (Watch(self._state_files()),)
             # What is in the tree while a loop works is work in progress, which the page does not show.
-            if not self._running or Mailbox(self.engine.git_dir).has_listener():
+            if not self._running or GateSignals(self.engine.git_dir).has_listener():
                 self._watches += (Watch(self._tree_files()),)
             if (files := self.engine.config().files) != self._config_files:
                 self._config_files = files

@@ -9,7 +9,7 @@ import anyio
 
 import gtd
 from gtd_drivers.events import Outcome
-from gtd_drivers.loop.mailbox import Mailbox
+from gtd_drivers.loop.gates.signals import GateSignals
 from gtd_drivers.system.tasks import task_group
 from gtd_drivers.web import documents
 from gtd_drivers.web.documents import Document
@@ -107,8 +107,8 @@ class DrivenWorktree(ShownWorktree):
 
     async def _listen_to_terminals(self) -> None:
         """An answer from the command line is for this command to go on with, as it has the agent and the limits."""
-        mailbox = Mailbox(await self._follower.ask(lambda engine: engine.git_dir))
-        with mailbox.listening():
+        signals = GateSignals(await self._follower.ask(lambda engine: engine.git_dir))
+        with signals.listening():
             await self._follower.now()  # A large review is then read by the time that a page asks for it.
-            await mailbox.woken()
+            await signals.woken()
         await self.command(None, "go-on")

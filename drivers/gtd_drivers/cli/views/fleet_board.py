@@ -7,7 +7,7 @@ from gtd_drivers import events
 from gtd_drivers.cli.views import alert
 from gtd_drivers.cli.views.lines import Line, Narrator, harmless
 from gtd_drivers.jobs.status import JobRecord
-from gtd_drivers.record import terms
+from gtd_drivers.record.option_names import ACCEPT, as_options
 
 
 class Board:
@@ -62,7 +62,7 @@ def print_line(line: Line) -> None:
 
 
 def _ending(end: events.Outcome) -> Line:
-    message = terms.as_options(end.message)
+    message = as_options(end.message)
     match end.reason:
         case "complete":
             return Line(message, "bold green")
@@ -77,4 +77,4 @@ def _ending(end: events.Outcome) -> Line:
             return Line(message, "dim")
         case _:
             accept = f"\nTo go on with nothing changed: gtd-fleet resume --accept {end.job}"
-            return Line(message + accept * (terms.ACCEPT in end.message), "red", trouble=True)
+            return Line(message + accept * (ACCEPT in end.message), "red", trouble=True)

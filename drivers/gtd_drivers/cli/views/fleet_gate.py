@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Iterator
 
 from gtd_drivers.cli.views.lines import harmless
-from gtd_drivers.loop.gates import Gate
+from gtd_drivers.loop.gates.gate import Gate
 
 
 def as_text(gate: Gate) -> str:

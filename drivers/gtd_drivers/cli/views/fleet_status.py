@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator, Sequence
 
 from gtd_drivers.jobs.status import ABANDONED, QUEUED, RED_BASELINE, JobRecord, total_cost
-from gtd_drivers.record.terms import as_options
+from gtd_drivers.record.option_names import as_options
 
 HEADINGS = ("JOB", "STATUS", "STATE", "TURNS", "COST")
 _MAX_LEAD = 200

@@ -12,11 +12,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import gtd
 from gtd_drivers import events
 from gtd_drivers.events import Outcome
-from gtd_drivers.record import terms
+from gtd_drivers.record.option_names import as_options
 from gtd_drivers.record.progress import Progress, dollars
 
 if TYPE_CHECKING:
-    from gtd_drivers.loop.gates import Gate
+    from gtd_drivers.loop.gates.gate import Gate
 
 _COLOURING = re.compile(r"\x1b\[[0-9;]*m|\r(?=\n)")
 # Control characters, the marks that reorder text, and what stands for bytes that are not UTF-8.
@@ -147,7 +147,7 @@ def one_line(text: str) -> str:
 def for_command(event: events.Event) -> events.Event:
     """Return an event whose messages name a command's options, where they named the library's arguments."""
     texts = {name: getattr(event, name, None) for name in ("message", "failure", "notes")}
-    respelled: dict[str, Any] = {name: terms.as_options(text) for name, text in texts.items() if text}
+    respelled: dict[str, Any] = {name: as_options(text) for name, text in texts.items() if text}
     return event._replace(**respelled)
 
 

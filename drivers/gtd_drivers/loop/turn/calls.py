@@ -10,13 +10,14 @@ import anyio
 import gtd
 from gtd_drivers import events
 from gtd_drivers.agents import Activity, Agent, Failure, Result, Spent, Task
-from gtd_drivers.loop import commits
-from gtd_drivers.loop.authorship import Authorship
-from gtd_drivers.loop.context import Context, moved_stop, require_own_config, turn_start
-from gtd_drivers.loop.retries import with_retries
+from gtd_drivers.loop.context import Context, require_own_config, turn_start
+from gtd_drivers.loop.head import head_at, moved_stop
 from gtd_drivers.loop.stop import Stop
-from gtd_drivers.record import terms
+from gtd_drivers.loop.turn import commits
+from gtd_drivers.loop.turn.authorship import Authorship
+from gtd_drivers.loop.turn.retries import with_retries
 from gtd_drivers.record.masking import Secrets
+from gtd_drivers.record.option_names import FULL_PERMISSIONS, MAX_COST, TURN_TIMEOUT
 from gtd_drivers.record.pieces import MaskedPieces
 
 _ADVICE: Mapping[str, str] = {
@@ -27,8 +28,8 @@ _ADVICE: Mapping[str, str] = {
 }
 
 
-class Attempts:
-    """The runs of the agent for one prompt beat, all in one conversation."""
+class AgentCalls:
+    """The calls of the agent for one prompt beat, all in one conversation."""
 
     def __init__(self, context: Context, agent: Agent, beat: gtd.Beat) -> None:
         assert beat.session
@@ -45,51 +46,51 @@ class Attempts:
 
     async def ask(self, complaint: str | None = None, mend: int = 0) -> None:
         """Have the agent see the beat's prompt or a complaint through, or raise why the turn must not land."""
-        context, worktree = self._context, self._context.worktree
-        before = worktree.stamps((await worktree.position() if complaint else self._beat.position).changes)
-        result = await with_retries(lambda: self._attempt(complaint, mend), self.emit)
+        context, workspace = self._context, self._context.workspace
+        before = workspace.stamps((await workspace.position() if complaint else self._beat.position).changes)
+        result = await with_retries(lambda: self._call(complaint, mend), self.emit)
         if result.failure:
             raise self._cost_stop() if result.failure.kind == "budget" else self._failure_stop(result.failure)
         if result.edit_denied:
-            if worktree.stamps((await worktree.position()).changes) == before:
+            if workspace.stamps((await workspace.position()).changes) == before:
                 raise Stop(
                     "error",
                     f"The agent was denied an edit and changed nothing, so its turn has not landed.{_denied(result)}",
-                    f"Allow that in the agent's own settings, or run with {terms.FULL_PERMISSIONS}.",
+                    f"Allow that in the agent's own settings, or run with {FULL_PERMISSIONS}.",
                     context.see_log,
                 )
-            context.journal.note(finished=turn_start(self._beat.position))
+            context.journal.update(finished=turn_start(self._beat.position))
 
     def emit(self, event: events.Event) -> None:
         self.transcript.add(event)
         self.authorship.observe(event)
         self._context.emit(event)
 
-    async def _attempt(self, complaint: str | None, mend: int) -> Result:
+    async def _call(self, complaint: str | None, mend: int) -> Result:
         """Run the agent once. However that ends, its spending is noted, its commits folded and the config checked."""
-        journal, worktree, position = self._context.journal, self._context.worktree, self._beat.position
+        journal, workspace, position = self._context.journal, self._context.workspace, self._beat.position
         task = self._task(complaint)
-        await self.authorship.before_attempt(position.tip)
-        journal.note(finished=None, changed_nothing=False)
-        config = await worktree.ask(gtd.Engine.config)
-        index = worktree.stamp(worktree.git_dir / "index")
+        await self.authorship.before_call(position.tip)
+        journal.update(finished=None, changed_nothing=False)
+        config = await workspace.ask(gtd.Engine.config)
+        index = workspace.stamp(workspace.git_dir / "index")
         try:
             with journal.working(config.files):
                 result = await self._run(task, mend)
         finally:
-            self.authorship.after_attempt()
-            fold = partial(commits.fold, index_touched=worktree.stamp(worktree.git_dir / "index") != index)
+            self.authorship.after_call()
+            fold = partial(commits.fold, index_touched=workspace.stamp(workspace.git_dir / "index") != index)
             with anyio.CancelScope(shield=True):
-                aftermath = await worktree.with_git(fold, commits.head_at(position))
-        if aftermath in ("in-place", "committed") and not (result.failure or result.edit_denied):
-            journal.note(finished=turn_start(position))
-        await self._require_in_place(aftermath)
-        require_own_config(journal, worktree.root)
+                folded = await workspace.with_git(fold, head_at(position))
+        if folded in ("in-place", "committed") and not (result.failure or result.edit_denied):
+            journal.update(finished=turn_start(position))
+        await self._require_in_place(folded)
+        require_own_config(journal, workspace.root)
         return result
 
     async def _run(self, task: Task, mend: int) -> Result:
         context, seconds = self._context, self._context.settings.turn_timeout
-        self._spent_before, self._spent = context.journal.notes.spent, Spent(gtd.Usage())
+        self._spent_before, self._spent = context.journal.record.spent, Spent(gtd.Usage())
         self.emit(events.AgentStart(task.state, task.model, *task.session, mend))
         self.transcript.add_prompt(task.prompt)
         self._session = self._session._replace(resume=True)
@@ -98,7 +99,7 @@ class Attempts:
             with context.log.excerpt() as output, anyio.move_on_after(seconds) as timeout:
                 result = await self._agent.run(task)
             if timeout.cancelled_caught:
-                result = Result(failure=Failure("crashed", f"the agent took over {seconds:g} s ({terms.TURN_TIMEOUT})"))
+                result = Result(failure=Failure("crashed", f"the agent took over {seconds:g} s ({TURN_TIMEOUT})"))
         finally:
             self._words.flush()
             if not self._reports_activity:
@@ -120,9 +121,9 @@ class Attempts:
             prompt=mask(complaint or self._beat.content),
             cold_prompt=complaint and mask(f"{self._beat.content.rstrip()}\n\n{complaint}"),
             session=self._session._replace(resume=True) if complaint else self._session,
-            worktree=context.worktree.root,
-            git_dir=context.worktree.git_dir,
-            env={**context.worktree.env, **commits.AGENT_ENV},
+            worktree=context.workspace.root,
+            git_dir=context.workspace.git_dir,
+            env={**context.workspace.env, **commits.AGENT_ENV},
             state=position.state,
             model=settings.model or position.model,
             memory=position.memory,
@@ -151,17 +152,17 @@ class Attempts:
         if spent.usage.cost is not None or spent.usage.tokens:
             self._spent = spent
             total = gtd.add_usage(self._spent_before, spent.usage)
-            self._context.journal.note(spent=total, spent_at=self._beat.position.tip)
+            self._context.journal.update(spent=total, spent_at=self._beat.position.tip)
 
-    async def _require_in_place(self, aftermath: commits.Aftermath) -> None:
-        if aftermath == "moved":
+    async def _require_in_place(self, folded: commits.FoldResult) -> None:
+        if folded == "moved":
             raise moved_stop("the agent's turn")
-        if aftermath == "committed":
-            interrupted = await self._context.worktree.ask(gtd.Engine.next)
+        if folded == "committed":
+            interrupted = await self._context.workspace.ask(gtd.Engine.next)
             if interrupted.kind != "stalled":
                 raise moved_stop("the agent's turn")
             raise Stop("stalled", interrupted.content)
-        if aftermath == "rewritten":
+        if folded == "rewritten":
             raise Stop(
                 "error",
                 "The agent reset, merged or rebased the branch, so its turn has not landed.",
@@ -181,7 +182,7 @@ class Attempts:
     def _cost_stop(self) -> Stop:
         spent, allowed = self._context.cost(self._beat.position) or 0, self._context.settings.max_cost
         lead = f"The process has reached its limit of cost: ${spent:.2f} spent, ${allowed:.2f} allowed."
-        return Stop("limit", lead, f"To go on, run with a higher {terms.MAX_COST}.")
+        return Stop("limit", lead, f"To go on, run with a higher {MAX_COST}.")
 
 
 def _denied(result: Result) -> str:

@@ -1,9 +1,10 @@
 """Whose commits they are: an agent's become plain edits of its turn, and a person's stay as they are."""
 
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import gtd
-from gtd_drivers.loop.saving import save_commit, save_staged
+from gtd_drivers.loop.head import HeadPosition
+from gtd_drivers.loop.turn.saving import save_commit, save_staged
 from gtd_drivers.system.git import Git
 
 _AGENT = "gtd-agent"
@@ -13,14 +14,7 @@ AGENT_ENV = {"GIT_REFLOG_ACTION": _AGENT}
 _MAX_MOVES = 1000
 
 
-class HeadPosition(NamedTuple):
-    """Where HEAD is; `branch` is None if it is detached."""
-
-    commit: str
-    branch: str | None
-
-
-Aftermath = Literal[
+FoldResult = Literal[
     "in-place",  # The branch is at the tip, where it stayed or was put back.
     "committed",  # A person has committed on top of the tip.
     "rewritten",  # The agent reset, merged or rebased. The branch is put back, but the tree may not fit it.
@@ -28,12 +22,7 @@ Aftermath = Literal[
 ]
 
 
-def head_at(position: gtd.Position) -> HeadPosition:
-    """Return where HEAD was when the position was read."""
-    return HeadPosition(position.head, position.branch if position.head == position.tip else None)
-
-
-def fold(git: Git, start: HeadPosition, *, index_touched: bool) -> Aftermath:
+def fold(git: Git, start: HeadPosition, *, index_touched: bool) -> FoldResult:
     """Make plain edits of what the agent has committed or staged since HEAD was at `start`."""
     head = _head(git)
     if head is None or head.branch != start.branch:

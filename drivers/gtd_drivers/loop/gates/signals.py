@@ -12,7 +12,7 @@ from gtd_drivers.system.files import write_atomically
 _POLL_SECONDS = 0.1
 
 
-class Mailbox:
+class GateSignals:
     """Two files in a worktree's git dir: one says that a gate is accepted, the other that a run waits."""
 
     def __init__(self, git_dir: Path) -> None:

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, get_args
 
 import gtd
 from gtd_drivers.events import Answer
-from gtd_drivers.loop.questions import gist
+from gtd_drivers.loop.gates.questions import gist
 
 Strategy = Literal["cancel", "first_option"]
 MIN_SECRET_LENGTH = 4

@@ -1,4 +1,4 @@
-"""How messages name the terms of a run: as the library does, which a command then respells as its options."""
+"""How messages name a run's options: as the library spells them, which a command then turns into its own."""
 
 MAX_COST = "`Limits.cost`"
 MAX_TOTAL_COST = "`max_total_cost`"

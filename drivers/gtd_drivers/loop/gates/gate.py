@@ -8,10 +8,10 @@ from typing import Literal
 import anyio
 
 import gtd
-from gtd_drivers.loop.last_words import quote_agent
-from gtd_drivers.loop.mailbox import Mailbox
-from gtd_drivers.loop.person import require_person
-from gtd_drivers.loop.questions import find_questions
+from gtd_drivers.loop.gates.last_words import quote_agent
+from gtd_drivers.loop.gates.person import require_person
+from gtd_drivers.loop.gates.questions import find_questions
+from gtd_drivers.loop.gates.signals import GateSignals
 from gtd_drivers.system.environment import GIT_LOCATIONS
 from gtd_drivers.system.files import write_atomically
 from gtd_drivers.system.git import Git
@@ -154,7 +154,7 @@ class Gate:
                 raise gtd.UsageError(f"to accept is to change nothing, but these changed:{gtd.rows(changes)}", hint)
             if not (status := engine.status()).target:
                 raise status.refusal or gtd.UsageError("changing nothing is no answer here", _WAYS[self.kind])
-            Mailbox(engine.git_dir).accept(self.tip)
+            GateSignals(engine.git_dir).accept(self.tip)
 
         await self._act(consent)
         await self.hand_in()
@@ -183,7 +183,7 @@ class Gate:
     async def hand_in(self) -> None:
         """Have a run go on with the files as they are now, whoever has edited them."""
         engine = await anyio.to_thread.run_sync(self._engine_for_person)
-        Mailbox(engine.git_dir).wake()
+        GateSignals(engine.git_dir).wake()
         self.acted = True
 
     async def _act(self, action: Callable[[gtd.Engine], None]) -> None:

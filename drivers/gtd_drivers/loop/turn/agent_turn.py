@@ -6,10 +6,10 @@ import gtd
 from gtd_drivers import events
 from gtd_drivers.agents import Agent
 from gtd_drivers.loop import landing
-from gtd_drivers.loop.attempts import Attempts
 from gtd_drivers.loop.context import Context, turn_start
 from gtd_drivers.loop.stop import Stop
-from gtd_drivers.record import terms
+from gtd_drivers.loop.turn.calls import AgentCalls
+from gtd_drivers.record.option_names import MAX_TURNS
 
 MENDS = 3
 _MEND_PROMPT = """\
@@ -28,17 +28,18 @@ class AgentTurn:
     def __init__(self, context: Context, agent: Agent, beat: gtd.Beat) -> None:
         self._context = context
         self._position = beat.position
-        self._attempts = Attempts(context, agent, beat)
-        self._authorship = self._attempts.authorship
+        self._calls = AgentCalls(context, agent, beat)
+        self._authorship = self._calls.authorship
 
     async def take(self) -> gtd.Landing:
         """Land the turn, or raise why not; either way its edits are kept."""
         journal, position = self._context.journal, self._position
         # An earlier run may have got as far as a turn that then waited for a person. That is not paid for twice.
-        if not (journal.notes.finished == turn_start(position) and (position.changes or journal.notes.changed_nothing)):
+        finished = journal.record.finished == turn_start(position)
+        if not (finished and (position.changes or journal.record.changed_nothing)):
             self._require_turns_left()
-            journal.note(heard=[note.id for note in position.notes])
-            await self._attempts.ask()
+            journal.update(heard=[note.id for note in position.notes])
+            await self._calls.ask()
         mends = 0
         while True:
             try:
@@ -64,29 +65,29 @@ class AgentTurn:
         own = self._authorship.agents_files()
         left_out = self._authorship.left_out(decided.position.changes)
         try:
-            await landing.land(self._context, decided, transcript=self._attempts.transcript)
+            await landing.land(self._context, decided, transcript=self._calls.transcript)
         except landing.Rejected:
             # A hook or a formatter may have rewritten them, which makes them no less the agent's.
             self._authorship.ascribe(own)
             raise
-        self._context.journal.note(left_out=left_out)
+        self._context.journal.update(left_out=left_out)
         return decided
 
     async def _decide(self) -> gtd.Landing:
-        heard = [note for note in self._position.notes if note.id in self._context.journal.notes.heard]
+        heard = [note for note in self._position.notes if note.id in self._context.journal.record.heard]
         return await landing.decide(self._context, heard=heard, authored=self._authorship.agents_files())
 
     async def _put_queue_back(self, paths: tuple[str, ...]) -> None:
         listed = "".join(f"{path}\0" for path in paths)
         restore = "restore", f"--source={self._position.tip}", "-SW", "--pathspec-from-file=-", "--pathspec-file-nul"
-        await self._context.worktree.with_git(
+        await self._context.workspace.with_git(
             lambda git: git.write_index("--literal-pathspecs", *restore, stdin=listed)
         )
-        self._attempts.emit(events.Notice(f"Packages still to be built were deleted, and are back:{gtd.rows(paths)}"))
+        self._calls.emit(events.Notice(f"Packages still to be built were deleted, and are back:{gtd.rows(paths)}"))
 
     async def _require_own_refusal(self, refusal: gtd.Refusal) -> None:
         """Raise unless the agent can mend this without undoing what may be a person's."""
-        position = await self._context.worktree.position()
+        position = await self._context.workspace.position()
         await self._authorship.require_ignored_files_left_out(position.changes)
         if not refusal.mendable:
             raise refusal
@@ -98,8 +99,8 @@ class AgentTurn:
 
     async def _require_own_rejection(self, rejection: landing.Rejected) -> None:
         """Raise if a hook names a file that the agent did not write, where its events tell what it did write."""
-        if rejection.step == "hook" and self._context.journal.notes.written:
-            position, output = await self._context.worktree.position(), rejection.output
+        if rejection.step == "hook" and self._context.journal.record.written:
+            position, output = await self._context.workspace.position(), rejection.output
             code = (path for _, path in position.changes if path in output and not position.is_steering(path))
             named = [path for path in code if re.search(rf"(?<![\w-])(?<!\w/){re.escape(path)}(?![\w/-])", output)]
             self._require_agents_own(named, output, position)
@@ -119,11 +120,11 @@ class AgentTurn:
         if number > MENDS:
             lead = f"The agent's turn still cannot land after {MENDS} tries to mend it:"
             raise Stop("error", lead, complaint, "Its edits are in the tree. Mend them yourself, or just run again.")
-        self._attempts.emit(events.Retry(cause, complaint, number, 0))
-        await self._attempts.ask(complaint if cause == "validate" else _MEND_PROMPT.format(complaint=complaint), number)
+        self._calls.emit(events.Retry(cause, complaint, number, 0))
+        await self._calls.ask(complaint if cause == "validate" else _MEND_PROMPT.format(complaint=complaint), number)
 
     def _require_turns_left(self) -> None:
         taken, allowed = self._position.agent_turns, self._context.settings.max_turns
         if taken >= allowed:
             lead = f"The process has reached its limit of agent turns: {taken} taken, {allowed} allowed."
-            raise Stop("limit", lead, f"To go on, run with a higher {terms.MAX_TURNS}.")
+            raise Stop("limit", lead, f"To go on, run with a higher {MAX_TURNS}.")

@@ -7,13 +7,13 @@ import anyio
 
 import gtd
 from gtd_drivers.events import Answer
-from gtd_drivers.loop.answers import Answers
-from gtd_drivers.loop.gates import Gate, GateHandler, gate_of
-from gtd_drivers.loop.mailbox import Mailbox
+from gtd_drivers.loop.gates.answers import Answers
+from gtd_drivers.loop.gates.gate import Gate, GateHandler, gate_of
+from gtd_drivers.loop.gates.signals import GateSignals
 
 
-class Attendant(NamedTuple):
-    """Whoever attends to the gates of one run."""
+class GateAsker(NamedTuple):
+    """Asks for an answer to one worktree's gates."""
 
     engine: gtd.Engine
     env: Mapping[str, str]
@@ -43,15 +43,15 @@ class Attendant(NamedTuple):
 
     async def wait(self, gate: Gate, announce: Callable[[], Awaitable[object]]) -> None:
         """Return once someone has handed the gate in, from whatever process."""
-        mailbox = Mailbox(self.engine.git_dir)
-        with mailbox.listening():
+        signals = GateSignals(self.engine.git_dir)
+        with signals.listening():
             if not await self._changed_by_others(gate):
                 await announce()
-                await mailbox.woken()
+                await signals.woken()
 
     async def _changed_by_others(self, gate: Gate) -> bool:
         now = await self.gate()
-        return not now or now.stamp != gate.stamp or Mailbox(self.engine.git_dir).is_accepted(gate.tip)
+        return not now or now.stamp != gate.stamp or GateSignals(self.engine.git_dir).is_accepted(gate.tip)
 
     async def _can_land(self) -> bool:
         return bool((await anyio.to_thread.run_sync(self.engine.status)).target)

@@ -6,9 +6,9 @@ from typing import Literal
 import gtd
 from gtd_drivers.loop import landing
 from gtd_drivers.loop.context import Context
-from gtd_drivers.loop.last_words import quote_agent
+from gtd_drivers.loop.gates.last_words import quote_agent
 from gtd_drivers.loop.stop import Stop
-from gtd_drivers.record import terms
+from gtd_drivers.record.option_names import ACCEPT
 
 Consent = Literal[
     "none",
@@ -27,7 +27,7 @@ class AtGate(Stop):
         self.hint = hint
 
 
-class Gatekeeper:
+class ConsentCheck:
     """Holds a person's consent, which is good for one beat; `require_person` raises if no person can be giving it."""
 
     def __init__(self, consent: Consent, require_person: Callable[[], None]) -> None:
@@ -59,7 +59,7 @@ class Gatekeeper:
     def consents(self, context: Context, beat: gtd.Beat) -> bool:
         """Return whether a person wants the process to go on from here as it stands."""
         rerun_counts = self.consent == "shown" or (self.consent == "watching" and beat.kind == "stalled")
-        if self.consent == "given" or (rerun_counts and context.journal.notes.shown == beat.position.tip):
+        if self.consent == "given" or (rerun_counts and context.journal.record.shown == beat.position.tip):
             self._require_person()
             return True
         return False
@@ -67,13 +67,13 @@ class Gatekeeper:
     def _offer(self, context: Context, beat: gtd.Beat, effect: str) -> str:
         """Return how to consent, noting that a person is about to read it."""
         if self._attended:
-            context.journal.note(shown=beat.position.tip)
-        how = "again" if self._attended else f"with {terms.ACCEPT}"
+            context.journal.update(shown=beat.position.tip)
+        how = "again" if self._attended else f"with {ACCEPT}"
         return f"If you run {how} and have changed nothing, {effect}."
 
 
 async def _message(context: Context, beat: gtd.Beat) -> str:
-    return paragraphs(beat.content, await context.worktree.ask(lambda engine: quote_agent(engine, beat)))
+    return paragraphs(beat.content, await context.workspace.ask(lambda engine: quote_agent(engine, beat)))
 
 
 def paragraphs(*texts: str) -> str:
