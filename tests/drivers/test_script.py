@@ -1,7 +1,6 @@
 import pytest
 
 from gtd_drivers import Limits, events
-from gtd_drivers.loop import loop
 from gtd_drivers.record import terms
 from tests.drivers.driving import alive, drive, tiny, written_pid
 from tests.support.player import Player
@@ -144,6 +143,6 @@ def test_a_turn_into_the_first_state_completes_the_process(repo):
 @pytest.mark.parametrize("beats", [3, pytest.param(None, marks=pytest.mark.full)])
 def test_beats_with_no_agent_turn_come_to_an_end(repo, monkeypatch, beats):
     if beats:
-        monkeypatch.setattr(loop, "MAX_BEATS_WITHOUT_AGENT", beats)
+        monkeypatch.setattr("gtd_drivers.loop.beats.MAX_BEATS_WITHOUT_AGENT", beats)
     run = drive(scripts_only(repo, "{C: back}"))
     assert (run.reason, len(run.of(events.Landed))) == ("limit", beats or 200)

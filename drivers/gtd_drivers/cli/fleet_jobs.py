@@ -113,7 +113,7 @@ def tell(name: str | None, text: str, *, trouble: bool = False) -> None:
     print_line(Line(f"{name}: {harmless(as_options(text))}", trouble=trouble))
 
 
-def _for_each(names: Sequence[str], act: Callable[[Job], Awaitable[str]], **terms: Any) -> int:
+def _for_each(names: Sequence[str], act: Callable[[Job], Awaitable[str]], **fleet_options: Any) -> int:
     """Act on every named job, whatever becomes of the others, and return the exit status."""
 
     def show(event: events.Event) -> None:
@@ -122,7 +122,7 @@ def _for_each(names: Sequence[str], act: Callable[[Job], Awaitable[str]], **term
 
     async def work() -> int:
         failed = False
-        async with Fleet(on_event=show, **terms) as fleet:
+        async with Fleet(on_event=show, **fleet_options) as fleet:
             for job in await fleet.jobs(names):
                 try:
                     tell(job.name, await act(job))

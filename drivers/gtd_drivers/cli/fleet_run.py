@@ -17,7 +17,7 @@ from gtd_drivers.cli.option_groups import Beginning, Driving, Serving
 from gtd_drivers.cli.views import fleet_status
 from gtd_drivers.cli.views.fleet import fleet_view
 from gtd_drivers.events import Outcome
-from gtd_drivers.fleet.context import FleetContext, JobOptions, open_checkout
+from gtd_drivers.fleet.context import FleetContext, open_checkout
 from gtd_drivers.fleet.fleet import DEFAULT_SLOTS, Fleet
 from gtd_drivers.fleet.temporal import Temporal, require_extra
 from gtd_drivers.jobs.sketches import read_sketches
@@ -58,14 +58,19 @@ def run(
         raise gtd.UsageError("--quick, --plan, --entry and --var say how new jobs start, so they need a sketch file")
     if temporal.remote and not temporal.address:
         raise gtd.UsageError("--remote needs --temporal")
-    if temporal.address and (slots or serving.web or driving.terms["answers"].secrets):
+    if temporal.address and (slots or serving.web or driving.options.answers.secrets):
         raise gtd.UsageError("--jobs, --answers and --web are for jobs on this machine", "Workers take the first two.")
     temporal = temporal._replace(takeover_after=takeover)
-    terms = {"jobs": slots or DEFAULT_SLOTS, "max_total_cost": max_total_cost, "once": once, "temporal": temporal}
+    fleet_options = {
+        "jobs": slots or DEFAULT_SLOTS,
+        "max_total_cost": max_total_cost,
+        "once": once,
+        "temporal": temporal,
+    }
 
     async def work() -> int:
         async with (
-            shown_fleet(driving, **terms) as fleet,
+            shown_fleet(driving, **fleet_options) as fleet,
             _page(fleet, serving, driving) if serving.web else nullcontext(),
         ):
             outcomes = await fleet.run(sketches, **beginning._asdict(), accept=accept)
@@ -103,7 +108,7 @@ def worker(*, temporal: Temporal, slots: Slots = None, driving: Driving) -> int:
     async def work() -> int:
         checkout = open_checkout(Path(), os.environ)
         with fleet_view(checkout.env, driving.json_types) as view:
-            context = FleetContext(checkout, JobOptions(**driving.terms), view.on_event, view.on_status)
+            context = FleetContext(checkout, driving.options, view.on_event, view.on_status)
             await serve(context, temporal, slots or DEFAULT_SLOTS)
         return 0
 
@@ -111,10 +116,10 @@ def worker(*, temporal: Temporal, slots: Slots = None, driving: Driving) -> int:
 
 
 @asynccontextmanager
-async def shown_fleet(driving: Driving, **terms: Any) -> AsyncIterator[Fleet]:
+async def shown_fleet(driving: Driving, **fleet_options: Any) -> AsyncIterator[Fleet]:
     """Yield a fleet whose run is shown as it goes, and for a person ends with where every job stands."""
     with fleet_view(os.environ, driving.json_types) as view:
-        fleet = Fleet(**driving.terms, **terms, on_event=view.on_event, on_status=view.on_status)
+        fleet = Fleet(**driving.options._asdict(), **fleet_options, on_event=view.on_event, on_status=view.on_status)
         async with fleet:
             yield fleet
             records = await fleet.status() if driving.json_types is None else None

@@ -14,7 +14,7 @@ from gtd_drivers.cli.loop_start import read_start
 from gtd_drivers.cli.option_groups import Beginning, Driving, Serving, with_option_groups
 from gtd_drivers.cli.running import exit_status
 from gtd_drivers.events import Listener
-from gtd_drivers.loop.loop import LoopOptions
+from gtd_drivers.loop.request import LoopOptions
 
 __all__ = ["main"]
 
@@ -89,5 +89,5 @@ def _loop(
     start = read_start(sketch, sketch_file, *beginning, with_edits=with_edits)
     actions.require_coherent(start)
     page = (serving.port or 0, serving.open_browser) if serving.web else None
-    run_options = cast(LoopOptions, driving.terms) | {"consent": consent, "wait": wait}
+    run_options = cast(LoopOptions, driving.options._asdict()) | {"consent": consent, "wait": wait}
     return drive(Invocation(start, actions, run_options, once, driving.json_types, page), context.obj)

@@ -12,7 +12,8 @@ from gtd_drivers.cli.loop_actions import Actions
 from gtd_drivers.cli.running import until_signalled
 from gtd_drivers.cli.views import json_view, view
 from gtd_drivers.events import Outcome
-from gtd_drivers.loop.loop import LoopOptions, run
+from gtd_drivers.loop.loop import run
+from gtd_drivers.loop.request import LoopOptions
 from gtd_drivers.loop.sketch import Start
 from gtd_drivers.system.tasks import task_group
 

@@ -3,13 +3,12 @@
 import inspect
 from collections.abc import Callable, Collection
 from functools import wraps
-from typing import Any, NamedTuple, TypedDict
+from typing import Any, NamedTuple
 
 import gtd
-from gtd_drivers.agents import Permissions
 from gtd_drivers.cli import options
 from gtd_drivers.loop.gates.answers import Answers
-from gtd_drivers.loop.opening import AgentChoice
+from gtd_drivers.loop.request import AgentOptions
 from gtd_drivers.loop.settings import Limits
 from gtd_drivers.loop.sketch import QUICK_LANE
 
@@ -23,20 +22,10 @@ class Beginning(NamedTuple):
     variables: dict[str, str]
 
 
-class AgentTerms(TypedDict):
-    """The options that `Loop` and `Fleet` have in common."""
-
-    agent: AgentChoice
-    model: str | None
-    permissions: Permissions | None
-    limits: Limits
-    answers: Answers
-
-
 class Driving(NamedTuple):
     """How a process is driven and shown."""
 
-    terms: AgentTerms
+    options: AgentOptions
     json_types: Collection[str] | None
     """The types of event to print as JSON, or None if a person is watching."""
 
@@ -75,14 +64,14 @@ def _driving(
     headless: options.HeadlessOption = False,
     events: options.EventsOption = None,
 ) -> Driving:
-    terms = AgentTerms(
+    chosen = AgentOptions(
         agent=options.agent_choice(agent),
         model=model,
         permissions=permissions,
         limits=Limits(max_cost, max_turns, turn_timeout, script_timeout),
         answers=Answers.load(answers) if answers else Answers(),
     )
-    return Driving(terms, options.event_types(events, headless=headless))
+    return Driving(chosen, options.event_types(events, headless=headless))
 
 
 def _serving(

@@ -4,49 +4,29 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from gtd_drivers import agents, events
+from gtd_drivers import events
 from gtd_drivers.events import Outcome
 from gtd_drivers.jobs import shared_config
 from gtd_drivers.jobs.checkout import Checkout
 from gtd_drivers.jobs.hooks import with_own_hooks
 from gtd_drivers.jobs.status import JobRecord
-from gtd_drivers.loop.gates.answers import Answers
-from gtd_drivers.loop.opening import AgentChoice
-from gtd_drivers.loop.settings import Limits, Settings, resolve
+from gtd_drivers.loop.request import AgentOptions
+from gtd_drivers.loop.settings import Settings
 from gtd_drivers.record.masking import Secrets
 from gtd_drivers.record.reporter import Reporter
-
-
-class JobOptions(NamedTuple):
-    """The options of `Loop` that every job is run with."""
-
-    agent: AgentChoice = None
-    model: str | None = None
-    permissions: agents.Permissions | None = None
-    limits: Limits = Limits()
-    answers: Answers = Answers()
 
 
 class FleetContext(NamedTuple):
     """The means and the options of a fleet. Each event that reaches `on_event` has its job."""
 
     checkout: Checkout
-    options: JobOptions
+    options: AgentOptions
     on_event: Callable[[events.Event], object]
     on_status: Callable[[JobRecord], object]
 
     def settings(self) -> Settings:
         """Return the settings that hold in the person's own checkout."""
-        options, config = self.options, self.checkout.engine().config()
-        name = options.agent if isinstance(options.agent, str) else None
-        return resolve(
-            config,
-            self.checkout.env,
-            agent=name,
-            model=options.model,
-            permissions=options.permissions,
-            limits=options.limits,
-        )
+        return self.options.settings(self.checkout.engine().config(), self.checkout.env)
 
     def prepare(self) -> Settings:
         """Make the checkout's config hold in the worktrees, and return its settings."""
@@ -56,9 +36,7 @@ class FleetContext(NamedTuple):
 
     def require_agent(self) -> None:
         """Raise unless the agent that the jobs would get is there."""
-        settings, config = self.settings(), self.checkout.engine().config()
-        wanted = self.options.agent if not isinstance(self.options.agent, str | None) else settings.agent
-        agents.choose(wanted, config.loop.get("agents"), self.checkout.env, settings.permissions)
+        self.options.choose_agent(self.settings(), self.checkout.engine().config(), self.checkout.env)
 
     def emit(self, job: str, event: events.Event) -> None:
         self.on_event(event._replace(job=job))

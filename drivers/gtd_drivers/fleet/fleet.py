@@ -14,7 +14,7 @@ import gtd
 from gtd_drivers import agents, events
 from gtd_drivers.events import Outcome
 from gtd_drivers.fleet import temporal as temporal_extra
-from gtd_drivers.fleet.context import FleetContext, JobOptions, open_checkout
+from gtd_drivers.fleet.context import FleetContext, open_checkout
 from gtd_drivers.fleet.host import JobHost
 from gtd_drivers.fleet.job import Job
 from gtd_drivers.fleet.local import LocalHost
@@ -26,7 +26,7 @@ from gtd_drivers.jobs.status import JobRecord, status_paths
 from gtd_drivers.loop.gates.answers import Answers
 from gtd_drivers.loop.gates.gate import GateHandler
 from gtd_drivers.loop.gates.person import require_person
-from gtd_drivers.loop.opening import AgentChoice
+from gtd_drivers.loop.request import AgentChoice, AgentOptions
 from gtd_drivers.loop.settings import Limits
 from gtd_drivers.record.delivery import Delivery
 from gtd_drivers.system.tasks import task_group
@@ -68,7 +68,7 @@ class Fleet(anyio.AsyncContextManagerMixin):
             raise gtd.UsageError(f"max_total_cost must be a number of dollars, not {max_total_cost}")
         self._checkout = open_checkout(Path(path).absolute(), os.environ if env is None else env)
         self._schedule = Schedule(jobs, None if max_total_cost is None else Decimal(str(max_total_cost)), once, on_gate)
-        self._options = JobOptions(agent, model, permissions, limits or Limits(), answers or Answers())
+        self._options = AgentOptions(agent, model, permissions, limits or Limits(), answers or Answers())
         self._temporal = temporal or temporal_extra.Temporal()
         self._delivery = Delivery(on_event)
         self._on_status = on_status

@@ -31,7 +31,7 @@ _ABANDONED = "Its process ended with no commit, as after `gtd abandon` or a rese
 _MESSAGES = {"complete": "The process is complete.", "idle": _ABANDONED, "paused": "It is stopped."}
 
 
-class RunTerms(NamedTuple):
+class JobRunOptions(NamedTuple):
     """How one run of a job goes; `settings` are those of the person's own checkout."""
 
     settings: Settings
@@ -43,13 +43,13 @@ class RunTerms(NamedTuple):
 class JobRun:
     """Drives a job once, from where `record` says it stands. The caller holds the job's lock."""
 
-    def __init__(self, context: FleetContext, job: JobRefs, record: JobRecord, terms: RunTerms) -> None:
+    def __init__(self, context: FleetContext, job: JobRefs, record: JobRecord, options: JobRunOptions) -> None:
         self.job = job
         self.record = record
         self.outcome: Outcome | None = None
         self._context = context
         self._checkout = context.checkout
-        self._terms = terms
+        self._options = options
         self._files = JobFiles(context.checkout, job.name)
         self._progress = Progress()
         self._announced = False
@@ -76,28 +76,28 @@ class JobRun:
     async def _prepare_worktree(self, env: Mapping[str, str]) -> None:
         checkout, name, secrets = self._checkout, self.job.name, self._context.options.answers.secrets
         git_dir = await worktrees.ensure(checkout, self.job, partial(self._context.notice, name))
-        commands = JobCommands(checkout, name, checkout.worktree(name), git_dir, env, self._terms.settings, secrets)
+        commands = JobCommands(checkout, name, checkout.worktree(name), git_dir, env, self._options.settings, secrets)
         async with worktrees.exclusive_use(git_dir):
             await commands.set_up(untouched=self.job.new)
             await anyio.to_thread.run_sync(hooks.copy_ignored_hooks, checkout, commands.path)
             await anyio.to_thread.run_sync(shared_config.apply, checkout, commands.path, git_dir)
 
     async def _run_loop(self, env: Mapping[str, str], may_go_on: Callable[[], Awaitable[bool]]) -> None:
-        name, terms, options = self.job.name, self._terms, self._context.options._asdict()
-        consent: Consent = "given" if terms.accept else "none"
+        name, options, shared = self.job.name, self._options, self._context.options._asdict()
+        consent: Consent = "given" if options.accept else "none"
         path = self._checkout.worktree(name)
-        async with Loop(path, **options, consent=consent, on_event=self._hear, env=env, job=name) as loop:
+        async with Loop(path, **shared, consent=consent, on_event=self._hear, env=env, job=name) as loop:
             if loop.outcome:
                 return
-            if terms.budget:
-                loop.agent = BudgetedAgent(loop.agent, terms.budget)
+            if options.budget:
+                loop.agent = BudgetedAgent(loop.agent, options.budget)
             position = await anyio.to_thread.run_sync(worktrees.position_of, loop.engine, self.job)
             if self.job.new:
                 await self._start_process(loop, begun=bool(position.turns))
             elif not position.turns:
                 # A beat here would take any edits for the sketch of another process.
                 self._end(outcome_of(await anyio.to_thread.run_sync(StatusReader(self._checkout).derived, self.job)))
-            while not (self.outcome or (terms.once and self._beats)) and await may_go_on():
+            while not (self.outcome or (options.once and self._beats)) and await may_go_on():
                 await loop.step()
 
     async def _start_process(self, loop: Loop, *, begun: bool) -> None:
@@ -118,7 +118,7 @@ class JobRun:
             return
         message, job = str(error) or repr(error), self.job
         outcome = self._end(Outcome("error", message, self.record.state, branch=job.branch, tip=job.tip))
-        if command := self._terms.settings.notify:
+        if command := self._options.settings.notify:
             await notify(command, outcome, self._checkout.engine(), self._checkout.env)
 
     async def _watch(self, scope: anyio.CancelScope) -> None:

@@ -12,7 +12,7 @@ import gtd
 from gtd_drivers.events import Outcome
 from gtd_drivers.fleet.budget import SharedBudget
 from gtd_drivers.fleet.context import FleetContext, closing_events
-from gtd_drivers.fleet.job_run import JobRun, RunTerms
+from gtd_drivers.fleet.job_run import JobRun, JobRunOptions
 from gtd_drivers.jobs.files import JobFiles
 from gtd_drivers.jobs.locks import POLL_SECONDS, is_driven, is_wanted, run_under_way, try_job
 from gtd_drivers.jobs.refs import JobRefs, read_jobs
@@ -169,7 +169,7 @@ class Scheduler:
                 return None
             accept = accept or (resume or {}).get("accept") == job.tip
             run = JobRun(
-                self._context, job, record, RunTerms(self._settings, self._budget, accept, self._schedule.once)
+                self._context, job, record, JobRunOptions(self._settings, self._budget, accept, self._schedule.once)
             )
             try:
                 return await run.drive(partial(self._is_left_alone, name))

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import gtd
-from gtd_drivers.system.environment import GIT_LOCATIONS
+from gtd_drivers.system.environment import without_git_locations
 from gtd_drivers.system.git import Git
 
 SERVER_KEY = "gtd.fleet.temporal"
@@ -28,7 +28,7 @@ class Checkout(NamedTuple):
     @classmethod
     def find(cls, path: Path, env: Mapping[str, str]) -> "Checkout":
         """Return the fleet of the repository around `path`, which may also lie in a job's worktree."""
-        env = {name: value for name, value in env.items() if name not in GIT_LOCATIONS}
+        env = without_git_locations(env)
         root, common_dir = _locate(Git(path, env))
         keys = r"^(gtd\.fleet\.|core\.hookspath$)"
         listed = Git(root, env).find("config", "-z", "--type=path", "--get-regexp", keys) or ""

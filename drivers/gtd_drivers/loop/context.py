@@ -17,7 +17,7 @@ from gtd_drivers.record.transcripts import Transcript
 
 
 class Context(NamedTuple):
-    """The means and the terms of a run."""
+    """The workspace, the settings and the records of a run."""
 
     workspace: Workspace
     settings: Settings

@@ -1,4 +1,4 @@
-"""The terms of a run: each comes from an option, else from `GTD_LOOP_<NAME>`, else from `loop:` in the config."""
+"""The settings of a run: each comes from an option, else from `GTD_LOOP_<NAME>`, else from `loop:` in the config."""
 
 import re
 from collections.abc import Callable, Mapping
@@ -20,7 +20,7 @@ class Limits(NamedTuple):
 
 
 class Settings(NamedTuple):
-    """The terms that hold, and for each that is not the default, the option, variable or line that set it."""
+    """The settings that hold, and for each that is not the default, the option, variable or line that set it."""
 
     origins: Mapping[str, str]
     agent: str | Mapping[str, str] | None = None

@@ -11,6 +11,7 @@ import anyio
 
 import gtd
 from gtd_drivers.system.children import Child, Sink, run_child
+from gtd_drivers.system.environment import without_git_locations
 from gtd_drivers.system.git import Git
 
 T = TypeVar("T")
@@ -54,6 +55,11 @@ class Workspace:
 
     def stamps(self, changes: Iterable[gtd.Change]) -> dict[gtd.Change, int | None]:
         return {change: self.stamp(change.path) for change in changes}
+
+
+async def open_engine(path: str | os.PathLike[str], env: Mapping[str, str]) -> gtd.Engine:
+    """Return the engine for a worktree, seeing the repository as the scripts that it prints will."""
+    return await anyio.to_thread.run_sync(gtd.Engine, path, without_git_locations(env))
 
 
 @contextmanager

@@ -9,14 +9,18 @@ import sysconfig
 from collections.abc import Mapping
 from pathlib import Path
 
-# These would point a child's git at another repository than its working directory.
-GIT_LOCATIONS = frozenset({"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"})
+_GIT_LOCATIONS = frozenset({"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"})
+
+
+def without_git_locations(env: Mapping[str, str]) -> dict[str, str]:
+    """Leave out the variables that would point git at another repository than its working directory."""
+    return {name: value for name, value in env.items() if name not in _GIT_LOCATIONS}
 
 
 def child_env(env: Mapping[str, str], worktree: Path, git_dir: Path) -> dict[str, str]:
     """Return the environment for every child that a driver runs in this worktree."""
     # A child that sees herdr's variables would take the pane over from us.
-    kept = {name: value for name, value in env.items() if name not in GIT_LOCATIONS and not name.startswith("HERDR_")}
+    kept = {name: value for name, value in without_git_locations(env).items() if not name.startswith("HERDR_")}
     path = _path_to_this_gtd(env.get("PATH", os.defpath), git_dir)
     markers = worktree_marker(git_dir), repository_marker(_common_dir(git_dir))
     return kept | {"PWD": str(worktree), "PATH": path} | dict.fromkeys(markers, "1")

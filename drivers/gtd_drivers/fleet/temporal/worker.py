@@ -13,8 +13,8 @@ from temporalio.worker import Worker
 
 import gtd
 from gtd_drivers.fleet.budget import SharedBudget
-from gtd_drivers.fleet.context import FleetContext, JobOptions
-from gtd_drivers.fleet.job_run import JobRun, RunTerms
+from gtd_drivers.fleet.context import FleetContext
+from gtd_drivers.fleet.job_run import JobRun, JobRunOptions
 from gtd_drivers.fleet.temporal import Temporal
 from gtd_drivers.fleet.temporal.remote import Lease
 from gtd_drivers.fleet.temporal.server import TemporalServer
@@ -23,6 +23,7 @@ from gtd_drivers.jobs import worktrees
 from gtd_drivers.jobs.locks import borrowed, repository_lock
 from gtd_drivers.jobs.refs import OWN, JobRefs
 from gtd_drivers.jobs.status import JobRecord, StatusReader, total_cost
+from gtd_drivers.loop.request import AgentOptions
 from gtd_drivers.loop.settings import Limits
 
 _HEARTBEAT_SECONDS = 0.5
@@ -107,8 +108,10 @@ class _Attempt:
         await _push(lease, job)
         if record.status != "done":
             settings = await anyio.to_thread.run_sync(self._context.settings)
-            terms = RunTerms(settings, await self._budget(), self._state.accept == job.tip, self._state.order.once)
-            self._run = JobRun(self._context, job, record, terms)
+            options = JobRunOptions(
+                settings, await self._budget(), self._state.accept == job.tip, self._state.order.once
+            )
+            self._run = JobRun(self._context, job, record, options)
             await self._drive_pushing(self._run, lease)
             record = self._run.record
         if record.status == "done":
@@ -178,12 +181,12 @@ async def _push(lease: Lease, job: JobRefs) -> None:
     await anyio.to_thread.run_sync(lambda: lease.push(new=job.new))
 
 
-def _overlaid(order: RunOptions, own: JobOptions) -> JobOptions:
+def _overlaid(order: RunOptions, own: AgentOptions) -> AgentOptions:
     """Return the options that the job was handed over with, under those that the worker was started with."""
     pairs = zip(own.limits, Limits(*order.limits), strict=True)
     limits = Limits._make(theirs if ours is None else ours for ours, theirs in pairs)
     agent, model = own.agent or order.agent, own.model or order.model
-    return JobOptions(agent, model, own.permissions or order.permissions, limits, own.answers)
+    return AgentOptions(agent, model, own.permissions or order.permissions, limits, own.answers)
 
 
 def _public(record: JobRecord) -> dict[str, Any]:

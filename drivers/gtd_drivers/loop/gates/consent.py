@@ -1,12 +1,13 @@
 """Gates and stalls: where going on with no change is an answer, and so has to come from a person."""
 
-from collections.abc import Callable
+from collections.abc import Mapping
 from typing import Literal
 
 import gtd
 from gtd_drivers.loop import landing
 from gtd_drivers.loop.context import Context
 from gtd_drivers.loop.gates.last_words import quote_agent
+from gtd_drivers.loop.gates.person import require_person
 from gtd_drivers.loop.stop import Stop
 from gtd_drivers.record.option_names import ACCEPT
 
@@ -28,12 +29,12 @@ class AtGate(Stop):
 
 
 class ConsentCheck:
-    """Holds a person's consent, which is good for one beat; `require_person` raises if no person can be giving it."""
+    """Holds a person's consent, which is good for one beat."""
 
-    def __init__(self, consent: Consent, require_person: Callable[[], None]) -> None:
+    def __init__(self, consent: Consent, env: Mapping[str, str]) -> None:
         self.consent = consent
         self._attended = consent != "none"
-        self._require_person = require_person
+        self._env = env
 
     async def at_gate(self, context: Context, beat: gtd.Beat) -> gtd.Landing:
         """Land a gate at which nothing was changed, or stop to show it."""
@@ -60,7 +61,7 @@ class ConsentCheck:
         """Return whether a person wants the process to go on from here as it stands."""
         rerun_counts = self.consent == "shown" or (self.consent == "watching" and beat.kind == "stalled")
         if self.consent == "given" or (rerun_counts and context.journal.record.shown == beat.position.tip):
-            self._require_person()
+            require_person(context.workspace.common_dir, self._env)
             return True
         return False
 

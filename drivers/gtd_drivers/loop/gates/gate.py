@@ -12,7 +12,8 @@ from gtd_drivers.loop.gates.last_words import quote_agent
 from gtd_drivers.loop.gates.person import require_person
 from gtd_drivers.loop.gates.questions import find_questions
 from gtd_drivers.loop.gates.signals import GateSignals
-from gtd_drivers.system.environment import GIT_LOCATIONS
+from gtd_drivers.loop.workspace import open_engine
+from gtd_drivers.system.environment import without_git_locations
 from gtd_drivers.system.files import write_atomically
 from gtd_drivers.system.git import Git
 
@@ -51,7 +52,7 @@ class Gate:
         self.job = job
         self.acted = False
         """Whether it has been handed in, so that there is something for a run to do."""
-        self._env = {name: text for name, text in env.items() if name not in GIT_LOCATIONS}
+        self._env = without_git_locations(env)
         self._show(value)
 
     def __repr__(self) -> str:
@@ -262,12 +263,6 @@ async def note(path: str | os.PathLike[str], text: str, *, env: Mapping[str, str
     if not (await anyio.to_thread.run_sync(engine.status)).position.turns:
         raise gtd.UsageError("no process is under way, so nobody would read a note", "Give the words as a sketch.")
     return _post_note(engine, text)
-
-
-async def open_engine(path: str | os.PathLike[str], env: Mapping[str, str]) -> gtd.Engine:
-    """Return the engine for a worktree, seeing the repository as the scripts that it prints will."""
-    kept = {name: value for name, value in env.items() if name not in GIT_LOCATIONS}
-    return await anyio.to_thread.run_sync(gtd.Engine, path, kept)
 
 
 def _post_note(engine: gtd.Engine, text: str) -> None:
