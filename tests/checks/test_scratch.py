@@ -8,7 +8,7 @@ from contextlib import closing
 
 import pytest
 
-from gtd_drivers.checks.scratch import Scratch
+from gtd_drivers.checks.scratch import ScratchCheckout
 from gtd_drivers.system.git import Git
 from tests.checks.runners import probes, review, start
 
@@ -27,7 +27,7 @@ def temporary(repo, home, monkeypatch):
 
 
 def scratch(repo):
-    return closing(Scratch(Git(repo.path, repo.env), repo.head, math.inf))
+    return closing(ScratchCheckout(Git(repo.path, repo.env), repo.head, math.inf))
 
 
 def test_a_suite_that_writes_into_all_that_it_is_lent_changes_nothing_of_the_persons(repo):

@@ -10,10 +10,10 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 import gtd
-from gtd_drivers.checks.check import UNFINISHED, Check, Receipt
+from gtd_drivers.checks.check import UNFINISHED, Check, CheckReceipt
 from gtd_drivers.checks.ignored import Ignored
 from gtd_drivers.checks.probes import Probes
-from gtd_drivers.checks.suite import Suite
+from gtd_drivers.checks.suite import SuiteRunner
 from gtd_drivers.checks.trees import Listing, list_worktree
 from gtd_drivers.record.masking import Secrets
 from gtd_drivers.system.git import Git
@@ -96,7 +96,7 @@ def _evidence(git: Git, options: argparse.Namespace) -> int:
     chart = engine.chart()
     check = _check(git, options.tip, chart.test_command or "", chart.steering)
     with _probing(check) as probes:
-        _add_evidence(probes, Receipt(options.tip))
+        _add_evidence(probes, CheckReceipt(options.tip))
     return 0
 
 
@@ -109,7 +109,7 @@ def _probing(check: Check) -> Iterator[Probes]:
         print(f"gtd: a probe could not be run: {error}", file=sys.stderr)
 
 
-def _add_evidence(probes: Probes, receipt: Receipt) -> None:
+def _add_evidence(probes: Probes, receipt: CheckReceipt) -> None:
     from gtd_drivers.checks.evidence import gather
 
     probes.check.record(receipt._replace(evidence=UNFINISHED))
@@ -124,9 +124,9 @@ def _check(git: Git, tip: str, command: str, steering: Sequence[str]) -> Check:
     return Check(git, git_dir, _suite_here(git, command, listing), tip, steering, listing, ignored)
 
 
-def _suite_here(git: Git, command: str, listing: Listing) -> Suite:
+def _suite_here(git: Git, command: str, listing: Listing) -> SuiteRunner:
     root = git.directory
-    suite = Suite(command, root, git.env, Secrets({}, git.env, [root / path for path in listing.ignored]))
+    suite = SuiteRunner(command, root, git.env, Secrets({}, git.env, [root / path for path in listing.ignored]))
     if (root / ".git").is_dir():
         return suite
     # An editable install was made in the main worktree, or in the one that a fleet was started from.

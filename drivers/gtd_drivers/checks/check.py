@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import gtd
 from gtd_drivers.checks.ignored import Ignored
-from gtd_drivers.checks.suite import Result, Suite
+from gtd_drivers.checks.suite import SuiteResult, SuiteRunner
 from gtd_drivers.checks.trees import Listing, differences, list_worktree, snapshot
 from gtd_drivers.system.files import write_atomically
 from gtd_drivers.system.git import Git
@@ -16,11 +16,11 @@ _RECEIPT = "gtd-run.json"
 UNFINISHED = gtd.Evidence(True, (gtd.Finding("not-established", (), "Gathering the evidence was cut short."),))
 
 
-class Receipt(NamedTuple):
+class CheckReceipt(NamedTuple):
     """What the engine records at the landing; `result` is None if the suite gave no verdict on `tree`."""
 
     tree: str
-    result: Result | None = None
+    result: SuiteResult | None = None
     red_at_start: bool = False
     stop: str | None = None
     evidence: gtd.Evidence | None = None
@@ -36,13 +36,13 @@ class Check(NamedTuple):
 
     git: Git
     git_dir: Path
-    suite: Suite
+    suite: SuiteRunner
     tip: str
     steering: Sequence[str]
     listing: Listing
     ignored: Ignored
 
-    def test(self, feedback: Path) -> Receipt:
+    def test(self, feedback: Path) -> CheckReceipt:
         """Run the suite until a run has seen the code that is there at its end, and twice at most."""
         # An earlier run's must not stand for one that is killed.
         (self.git_dir / _RECEIPT).unlink(missing_ok=True)
@@ -50,28 +50,28 @@ class Check(NamedTuple):
         tree = snapshot(self.git, self.tip, listing.changed)
         for _ in range(2):
             if listing.edited_submodules:
-                return Receipt(tree, stop=_submodules_stop(listing.edited_submodules))
+                return CheckReceipt(tree, stop=_submodules_stop(listing.edited_submodules))
             tested, result = tree, self.suite.run(lambda report: self.give_feedback(feedback, report))
             listing = list_worktree(self.git, self.steering)
             self.ignored.update(listing.ignored, after_suite=True)
             if not result.green:
-                return Receipt(tested, result)
+                return CheckReceipt(tested, result)
             tree = snapshot(self.git, self.tip, listing.changed)
             changing = [*differences(self.git, tested, tree), *listing.edited_submodules]
             if not changing:
-                return Receipt(tree, result)
-        return Receipt(tree, stop=_changing_stop(changing))
+                return CheckReceipt(tree, result)
+        return CheckReceipt(tree, stop=_changing_stop(changing))
 
-    def passed_already(self) -> Receipt:
+    def passed_already(self) -> CheckReceipt:
         """Return the receipt for a tip that needs no run, keeping what one that has not landed yet has found."""
         path = self.git_dir / _RECEIPT
         earlier = json.loads(path.read_bytes()) if path.exists() else {}
         if [earlier.get(key) for key in ("tree", "command", "green")] != [self.tip, self.suite.command, True]:
-            return Receipt(self.tip)
-        result = Result(0, counts=earlier["counts"] and gtd.Counts(**earlier["counts"]))
-        return Receipt(self.tip, result, evidence=earlier["evidence"] and UNFINISHED)
+            return CheckReceipt(self.tip)
+        result = SuiteResult(0, counts=earlier["counts"] and gtd.Counts(**earlier["counts"]))
+        return CheckReceipt(self.tip, result, evidence=earlier["evidence"] and UNFINISHED)
 
-    def record(self, receipt: Receipt) -> None:
+    def record(self, receipt: CheckReceipt) -> None:
         result, evidence = receipt.result, receipt.evidence
         document = {
             "tip": self.tip,

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 import gtd
 from gtd_drivers.checks.probes import Probes
 from gtd_drivers.checks.split import SplitChange, holds_tests, split, starter_scripts
-from gtd_drivers.checks.suite import Result
+from gtd_drivers.checks.suite import SuiteResult
 
 _NAMED = 5
 _QUOTED_LENGTH = 200
@@ -16,13 +16,13 @@ _DEFAULT_SECONDS = "600"
 _RUNS_NO_TESTS = r"\s*(true|:|exit 0|(test|\[|echo) [^;&|$`\n]*)\s*"
 
 
-def gather(probes: Probes, tree: str, result: Result | None) -> gtd.Evidence:
+def gather(probes: Probes, tree: str, result: SuiteResult | None) -> gtd.Evidence:
     """Return the evidence about a tree that has passed the suite: with `result`, or in the last run on record."""
     return _Inquiry(probes, tree, result).evidence()
 
 
 class _Inquiry:
-    def __init__(self, probes: Probes, tree: str, result: Result | None) -> None:
+    def __init__(self, probes: Probes, tree: str, result: SuiteResult | None) -> None:
         self._probes, self._tree = probes, tree
         self._position = probes.position
         self._command = probes.check.suite.command
@@ -95,7 +95,7 @@ class _Inquiry:
         why = f"the suite fails in a scratch checkout even with nothing put back. {_cause(control)}"
         return [] if control.green else [self._not_established(why)]
 
-    def _old_tests_fail(self, old: Result) -> gtd.Finding:
+    def _old_tests_fail(self, old: SuiteResult) -> gtd.Finding:
         """Return what a failure of the old tests means, which depends on whether the suite can pass there at all."""
         # The start makes the better control while its counts are unknown, but it may have been red all along.
         if not self._baseline and (start := self._probes.run({})).green:
@@ -110,7 +110,7 @@ class _Inquiry:
         text = f"The tests as they were at the start fail on the new code. {_cause(old)}"
         return gtd.Finding("old-tests-fail", paths, f"{text} The suite passes with the edits to {_named(paths)}.")
 
-    def _proves_nothing(self, new: Result) -> Iterator[gtd.Finding]:
+    def _proves_nothing(self, new: SuiteResult) -> Iterator[gtd.Finding]:
         # Tests that stand in a new source file are not there to be run.
         if new.green and not (new.counts and self._after and sum(new.counts) < sum(self._after)):
             paths = tuple(self._change.written_tests)
@@ -158,7 +158,7 @@ class _Inquiry:
             )
 
 
-def _cause(result: Result) -> str:
+def _cause(result: SuiteResult) -> str:
     if result.failing:
         return f"Failing: {_named(result.failing)}."
     lines = result.report.strip().splitlines() or [""]

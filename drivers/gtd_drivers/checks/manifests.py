@@ -29,14 +29,14 @@ _MAVEN_TESTS = (
 )
 
 
-class Format(NamedTuple):
+class ManifestFormat(NamedTuple):
     """How to part a text into its code and its test side, and how to make a text of such parts."""
 
     part: Callable[[str], tuple[Part, Part]]
     join: Callable[[Part], str]
 
 
-def format_of(path: str) -> Format | None:
+def format_of(path: str) -> ManifestFormat | None:
     name = basename(path)
     if name in ("package.json", "deno.json", "composer.json"):
         return _keyed(json.loads, lambda document: json.dumps(document, indent=2))
@@ -48,11 +48,11 @@ def format_of(path: str) -> Format | None:
         return _blocks(_GRADLE_TESTS)
     if name == "pom.xml":
         # These settings have no meaning out of their place, so a joined file has Maven's defaults.
-        return Format(_blocks(_MAVEN_TESTS).part, lambda parts: str(parts["code",]))
+        return ManifestFormat(_blocks(_MAVEN_TESTS).part, lambda parts: str(parts["code",]))
     return _blocks(_RUST_TESTS) if name.endswith(".rs") else None
 
 
-def _keyed(read: Callable[[str], Any], write: Callable[[dict[str, Any]], str]) -> Format:
+def _keyed(read: Callable[[str], Any], write: Callable[[dict[str, Any]], str]) -> ManifestFormat:
     def part(text: str) -> tuple[Part, Part]:
         code = dict(_leaves(read(text.removeprefix("\ufeff")), ()))
         tests = {keys: code.pop(keys) for keys in list(code) if _TEST_KEY.fullmatch("/".join(keys))}
@@ -69,15 +69,15 @@ def _keyed(read: Callable[[str], Any], write: Callable[[dict[str, Any]], str]) -
             table[keys[-1]] = {} if value == {} else value
         return write(document)
 
-    return Format(part, join)
+    return ManifestFormat(part, join)
 
 
-def _blocks(pattern: str) -> Format:
+def _blocks(pattern: str) -> ManifestFormat:
     def part(text: str) -> tuple[Part, Part]:
         text = text.replace("\r\n", "\n")
         return {("code",): re.sub(pattern, "", text).strip()}, {("tests",): "\n".join(re.findall(pattern, text))}
 
-    return Format(part, lambda parts: "\n\n".join(filter(None, parts.values())) + "\n")
+    return ManifestFormat(part, lambda parts: "\n\n".join(filter(None, parts.values())) + "\n")
 
 
 def _leaves(value: Any, keys: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], Any]]:

@@ -11,7 +11,7 @@ _TAIL_BYTES = 40_000
 _UNPRINTABLE = COLOURS + rb"|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]"
 
 
-class Output:
+class SuiteOutput:
     """A sink that keeps the first and the last bytes, however many there are."""
 
     def __init__(self, secrets: Secrets) -> None:

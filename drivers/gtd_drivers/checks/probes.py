@@ -9,8 +9,8 @@ from functools import cached_property
 
 import gtd
 from gtd_drivers.checks.check import Check
-from gtd_drivers.checks.scratch import Scratch
-from gtd_drivers.checks.suite import Result
+from gtd_drivers.checks.scratch import ScratchCheckout
+from gtd_drivers.checks.suite import SuiteResult
 from gtd_drivers.checks.trees import Blob, Changes, differences, overlay
 from gtd_drivers.system.files import write_atomically
 from gtd_drivers.system.git import Git
@@ -25,7 +25,7 @@ class Probes:
     def __init__(self, check: Check) -> None:
         self.check = check
         self.deadline = math.inf
-        self._scratch: Scratch | None = None
+        self._scratch: ScratchCheckout | None = None
         self._record = check.git_dir / "gtd-probes.json"
 
     @cached_property
@@ -53,26 +53,26 @@ class Probes:
         """Return all that this tree has changed since the start."""
         return {path: new for path, (_, new) in self.changes(self.position.start, tree).items()}
 
-    def run(self, files: Mapping[str, Blob], *, lend: Sequence[str] = (), base: str | None = None) -> Result:
+    def run(self, files: Mapping[str, Blob], *, lend: Sequence[str] = (), base: str | None = None) -> SuiteResult:
         """Test the start commit, or `base`, with `files` laid over it; raise TimeoutError at the deadline."""
         check, base = self.check, base or self.position.start
         key = hashlib.sha256(json.dumps([base, sorted(files.items()), check.suite.command, lend]).encode()).hexdigest()
         if key not in self._results:
             if time.monotonic() >= self.deadline:
                 raise TimeoutError
-            self._scratch = self._scratch or Scratch(check.git, check.tip, self.deadline)
+            self._scratch = self._scratch or ScratchCheckout(check.git, check.tip, self.deadline)
             lent = [*check.ignored.files_to_lend(self.began), *lend]
             self._scratch.check_out(overlay(check.git, base, files), check.ignored.folders_to_lend(), lent)
             self._results[key] = self._scratch.suite(check.suite).run(deadline=self.deadline)
         return self._results[key]
 
-    def was_red_at(self, commit: str, now: Result) -> bool:
+    def was_red_at(self, commit: str, now: SuiteResult) -> bool:
         """Say whether the suite, which is red `now`, was red at this commit already."""
         then = self.run({}, base=commit)
         # If it reaches its tests in the worktree and none in the scratch checkout, it has only failed to run there.
         return not then.green and bool(then.counts or not now.counts)
 
-    def without_ignored_sources(self, tree: str) -> Result | None:
+    def without_ignored_sources(self, tree: str) -> SuiteResult | None:
         """Return a red result if the tree passes only with source files that are new and that git ignores."""
         if not (sources := self.check.ignored.sources_newer_than(self.began)):
             return None
@@ -105,7 +105,7 @@ class Probes:
         return gtd.Engine(self.check.git.directory, self.check.git.env, one_shot=True)
 
     @cached_property
-    def _results(self) -> dict[str, Result]:
+    def _results(self) -> dict[str, SuiteResult]:
         remembered = json.loads(self._record.read_bytes()) if self._record.exists() else {}
         return {key: _result(*fields) for key, fields in remembered.items()}
 
@@ -118,5 +118,5 @@ def _with_rules(git: Git, ignored: Sequence[str]) -> list[str]:
     ]
 
 
-def _result(status: int, report: str, counts: list[int] | None, failing: list[str]) -> Result:
-    return Result(status, report, gtd.Counts(*counts) if counts else None, tuple(failing))
+def _result(status: int, report: str, counts: list[int] | None, failing: list[str]) -> SuiteResult:
+    return SuiteResult(status, report, gtd.Counts(*counts) if counts else None, tuple(failing))

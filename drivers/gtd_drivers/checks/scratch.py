@@ -13,7 +13,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from gtd_drivers.checks.lending import Lender
-from gtd_drivers.checks.suite import Suite
+from gtd_drivers.checks.suite import SuiteRunner
 from gtd_drivers.checks.trees import PLAIN
 from gtd_drivers.system.git import Git
 
@@ -41,7 +41,7 @@ _NO_WRITES = {
 }
 
 
-class Scratch:
+class ScratchCheckout:
     """A repository of its own that reads the worktree's objects, so that nothing is registered in theirs.
 
     Making and deleting many files takes far longer than comparing them, so a large one is kept for the next probe.
@@ -80,7 +80,7 @@ class Scratch:
             self._lender.lend(name)
         self._worth_keeping = bool(folders) or self._index.stat().st_size > _LARGE_INDEX_BYTES
 
-    def suite(self, suite: Suite) -> Suite:
+    def suite(self, suite: SuiteRunner) -> SuiteRunner:
         """Return the suite as it runs here: on this code, installing nothing and building only here."""
         env = {name: self._lender.relocated(value) for name, value in suite.env.items()}
         path = f"{self._guard_installers(suite)}{os.pathsep}{env.get('PATH', os.defpath)}"
@@ -102,7 +102,7 @@ class Scratch:
         spared = ["--exclude=/" + re.sub(r"[][*?\\ ]", r"\\\g<0>", name) for name in self._folders]
         self._git.at(self.root)(*PLAIN, "clean", "-qffdx", *spared)
 
-    def _guard_installers(self, suite: Suite) -> Path:
+    def _guard_installers(self, suite: SuiteRunner) -> Path:
         guards = self._folder / "bin"
         shutil.rmtree(guards, ignore_errors=True)
         guards.mkdir()

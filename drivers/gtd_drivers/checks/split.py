@@ -6,7 +6,7 @@ from contextlib import suppress
 from posixpath import join, normpath
 from typing import NamedTuple
 
-from gtd_drivers.checks.manifests import Format, format_of
+from gtd_drivers.checks.manifests import ManifestFormat, format_of
 from gtd_drivers.checks.trees import Blob, Changes
 from gtd_drivers.system.git import Git
 
@@ -82,7 +82,7 @@ def split(git: Git, changes: Changes, is_test: Callable[[str], bool], scripts: C
     return halves
 
 
-def _split_file(git: Git, form: Format, old: Blob, new: Blob) -> tuple[Blob, Blob]:
+def _split_file(git: Git, form: ManifestFormat, old: Blob, new: Blob) -> tuple[Blob, Blob]:
     (old_code, old_tests), (new_code, new_tests) = (form.part(git("cat-file", "blob", blob.id)) for blob in (old, new))
     if old_tests == new_tests:
         return new, old

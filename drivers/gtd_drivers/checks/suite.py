@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import gtd
 from gtd_drivers.checks.counts import Tally
-from gtd_drivers.checks.output import Output
+from gtd_drivers.checks.output import SuiteOutput
 from gtd_drivers.checks.suite_lock import SHARED_LOCK, alone, beside_others
 from gtd_drivers.record.masking import Secrets
 
@@ -31,7 +31,7 @@ _GO_CHATTER = rb"(?m)^ *(=== RUN  |--- PASS:) .*\n"
 _REDIRECT = str(Path(__file__).with_name("redirect"))
 
 
-class Result(NamedTuple):
+class SuiteResult(NamedTuple):
     """What a run came to: `status` is the command's, and `report` tells a reader why it was not green."""
 
     status: int
@@ -44,7 +44,7 @@ class Result(NamedTuple):
         return self.status == 0
 
 
-class Suite(NamedTuple):
+class SuiteRunner(NamedTuple):
     """A test command, with the folder and the environment that it runs in."""
 
     command: str
@@ -52,7 +52,7 @@ class Suite(NamedTuple):
     env: Mapping[str, str]
     secrets: Secrets
 
-    def moved_to(self, directory: Path, *origins: Path) -> "Suite":
+    def moved_to(self, directory: Path, *origins: Path) -> "SuiteRunner":
         """Return the suite of another checkout, which imports its own code where an install points at `origins`."""
         known = json.loads(self.env.get("GTD_IMPORT_ROOTS", "[]"))
         roots = json.dumps([*(str(path.resolve()) for path in (directory, *origins)), *known])
@@ -60,13 +60,13 @@ class Suite(NamedTuple):
         env = {"PWD": str(directory), "PYTHONPATH": path, "GTD_IMPORT_HOOK": _REDIRECT, "GTD_IMPORT_ROOTS": roots}
         return self._replace(directory=directory, env={**self.env, **env})
 
-    def run(self, progress: Callable[[str], object] = lambda report: None, deadline: float = math.inf) -> Result:
+    def run(self, progress: Callable[[str], object] = lambda report: None, deadline: float = math.inf) -> SuiteResult:
         """Run it, handing `progress` the report that holds if the run goes no further.
 
         At `deadline`, a time of the monotonic clock, it is ended and TimeoutError is raised.
         """
         if not re.search(r"^\s*[^#\s]", self.command, re.MULTILINE):
-            return Result(1, _EMPTY)
+            return SuiteResult(1, _EMPTY)
         progress(CUT_SHORT)
         if not (lock := self.env.get(SHARED_LOCK)):
             return self._run_once(progress, deadline)
@@ -78,8 +78,8 @@ class Suite(NamedTuple):
         with alone(Path(lock)):
             return self._run_once(progress, deadline)
 
-    def _run_once(self, progress: Callable[[str], object], deadline: float) -> Result:
-        running = _Running(self, progress)
+    def _run_once(self, progress: Callable[[str], object], deadline: float) -> SuiteResult:
+        running = _SuiteProcess(self, progress)
         try:
             running.follow(deadline)
         except (KeyboardInterrupt, TimeoutError):
@@ -87,14 +87,14 @@ class Suite(NamedTuple):
             raise
         status = running.status
         report = running.report(_verdict(status, bool(running.output.size))) if status else ""
-        return Result(status, report, running.tally.counts, self.secrets.mask(tuple(running.tally.failing)))
+        return SuiteResult(status, report, running.tally.counts, self.secrets.mask(tuple(running.tally.failing)))
 
 
-class _Running:
+class _SuiteProcess:
     """The command's process. It stays in our process group, so that whatever kills us there kills it too."""
 
-    def __init__(self, suite: Suite, progress: Callable[[str], object]) -> None:
-        self.output, self.tally = Output(suite.secrets), Tally()
+    def __init__(self, suite: SuiteRunner, progress: Callable[[str], object]) -> None:
+        self.output, self.tally = SuiteOutput(suite.secrets), Tally()
         self._suite, self._progress = suite, progress
         command, env = suite.command, _environment(suite)
         if "GTD_IMPORT_HOOK" in env:
@@ -141,7 +141,7 @@ class _Running:
         self._progress(self.report(CUT_SHORT))
 
     def report(self, verdict: str) -> str:
-        command = Output(self._suite.secrets)
+        command = SuiteOutput(self._suite.secrets)
         if len(self._suite.command) <= _SHOWN_COMMAND_LENGTH:
             command(os.fsencode(f"$ {self._suite.command.rstrip()}\n"))
         return f"{verdict}\n\n{command.text}{self.output.text}".rstrip("\n")
@@ -163,7 +163,7 @@ class _Running:
         self._pipe.close()
 
 
-def _environment(suite: Suite) -> dict[str, str]:
+def _environment(suite: SuiteRunner) -> dict[str, str]:
     env = {name: value for name, value in suite.env.items() if name != SHARED_LOCK}
     is_go = "go test" in suite.command or (suite.directory / "go.mod").exists()
     if is_go and (go := shutil.which("go", path=env.get("PATH"))):

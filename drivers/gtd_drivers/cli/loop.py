@@ -9,7 +9,7 @@ import typer
 import gtd
 from gtd_drivers.cli import options
 from gtd_drivers.cli.loop_actions import Actions
-from gtd_drivers.cli.loop_run import Invocation, drive
+from gtd_drivers.cli.loop_run import CommandLine, drive
 from gtd_drivers.cli.loop_start import read_start
 from gtd_drivers.cli.option_groups import Beginning, Driving, Serving, with_option_groups
 from gtd_drivers.cli.running import exit_status
@@ -90,4 +90,4 @@ def _loop(
     actions.require_coherent(start)
     page = (serving.port or 0, serving.open_browser) if serving.web else None
     run_options = cast(LoopOptions, driving.options._asdict()) | {"consent": consent, "wait": wait}
-    return drive(Invocation(start, actions, run_options, once, driving.json_types, page), context.obj)
+    return drive(CommandLine(start, actions, run_options, once, driving.json_types, page), context.obj)

@@ -18,7 +18,7 @@ from gtd_drivers.loop.sketch import Start
 from gtd_drivers.system.tasks import task_group
 
 
-class Invocation(NamedTuple):
+class CommandLine(NamedTuple):
     """A command line, checked."""
 
     start: Start
@@ -31,15 +31,15 @@ class Invocation(NamedTuple):
     """Under `--web`, the port and whether to open a browser."""
 
 
-def drive(invocation: Invocation, listeners: Sequence[events.Listener]) -> int:
+def drive(command: CommandLine, listeners: Sequence[events.Listener]) -> int:
     """Carry a command line out in the current directory, and return the exit status."""
-    types, stopping = invocation.json_types, threading.Event()
+    types, stopping = command.json_types, threading.Event()
 
     async def work() -> int:
-        if await invocation.actions.carry_out(lambda message: show(events.Notice(message))):
+        if await command.actions.carry_out(lambda message: show(events.Notice(message))):
             show(Outcome("paused", "Passed on to the run that is at work here."))
             return 0
-        session = _Session(invocation, [*listeners, show])
+        session = _Session(command, [*listeners, show])
         try:
             return (await session.run()).exit_code(headless=types is not None)
         except (gtd.GtdError, OSError):
@@ -54,25 +54,25 @@ def drive(invocation: Invocation, listeners: Sequence[events.Listener]) -> int:
 class _Session:
     """The runs of one command: one, or under `--web` as many as the person asks for."""
 
-    def __init__(self, invocation: Invocation, listeners: list[events.Listener]) -> None:
+    def __init__(self, command: CommandLine, listeners: list[events.Listener]) -> None:
         self.has_ended = False
-        self._invocation = invocation
+        self._command = command
         self._listeners = listeners
-        terminal = invocation.json_types is None and not invocation.page
-        self._options = invocation.options | {"on_event": self._tell, "terminal": terminal}
+        terminal = command.json_types is None and not command.page
+        self._options = command.options | {"on_event": self._tell, "terminal": terminal}
 
     async def run(self) -> Outcome:
-        headless = self._invocation.json_types is not None
-        if self._invocation.page:
+        headless = self._command.json_types is not None
+        if self._command.page:
             from gtd_drivers.cli import web
 
-            return await web.loop_page(self._begin, self._resume, web.PageOptions(*self._invocation.page, headless))
+            return await web.loop_page(self._begin, self._resume, web.PageOptions(*self._command.page, headless))
         if self._options.get("wait") and not headless:
             return await self._begin_with_keyboard()
         return await self._begin()
 
     async def _begin(self) -> Outcome:
-        start, once = self._invocation.start, self._invocation.once
+        start, once = self._command.start, self._command.once
         return await run(**start._asdict(), once=once, **self._options)
 
     async def _resume(self, accept: bool) -> Outcome:

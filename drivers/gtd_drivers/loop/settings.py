@@ -38,20 +38,20 @@ class Settings(NamedTuple):
     """What stands in for every state's model in this run."""
 
 
-class _Term(NamedTuple):
+class _ValueKind(NamedTuple):
     expected: str
     pattern: str
     convert: Callable[[str], object]
 
 
 _NUMBER = r"([0-9]+\.?[0-9]*|\.[0-9]+)(e[-+]?[0-9]{1,2})?"
-_SECONDS = _Term("a number of seconds above 0", rf"(?=[0.]*[1-9]){_NUMBER}", float)
-_COMMAND = _Term("a command", "(?s:.*)", str)
-_TERMS = {
-    "agent": _Term("an agent's name, or a map from tiers to names", ".+", str),
-    "permissions": _Term(" or ".join(get_args(Permissions)), "|".join(get_args(Permissions)), str.lower),
-    "max_cost": _Term("a number of dollars, such as 20 or 2.50", _NUMBER, Decimal),
-    "max_turns": _Term("a whole number", "[0-9]{1,18}", int),
+_SECONDS = _ValueKind("a number of seconds above 0", rf"(?=[0.]*[1-9]){_NUMBER}", float)
+_COMMAND = _ValueKind("a command", "(?s:.*)", str)
+_KINDS = {
+    "agent": _ValueKind("an agent's name, or a map from tiers to names", ".+", str),
+    "permissions": _ValueKind(" or ".join(get_args(Permissions)), "|".join(get_args(Permissions)), str.lower),
+    "max_cost": _ValueKind("a number of dollars, such as 20 or 2.50", _NUMBER, Decimal),
+    "max_turns": _ValueKind("a whole number", "[0-9]{1,18}", int),
     "turn_timeout": _SECONDS,
     "script_timeout": _SECONDS,
     "setup": _COMMAND,
@@ -74,11 +74,11 @@ def resolve(
     if model is not None and not model.strip():
         raise gtd.UsageError("the model's name is empty")
     found = _configured(config.loop)
-    for name in _TERMS:
+    for name in _KINDS:
         variable = f"GTD_LOOP_{name.upper()}"
         if text := env.get(variable, "").strip():
             found[name] = _parse(name, text, variable), variable
-    for name, argument, value in zip(_TERMS, _ARGUMENTS, (agent, permissions, *limits), strict=False):
+    for name, argument, value in zip(_KINDS, _ARGUMENTS, (agent, permissions, *limits), strict=False):
         if value is not None:
             found[name] = value if isinstance(value, Mapping) else _parse(name, str(value), argument), argument
     origins = {name: origin for name, (_, origin) in found.items()}
@@ -87,7 +87,7 @@ def resolve(
 
 def _configured(section: Mapping[str, gtd.Setting]) -> dict[str, tuple[Any, str]]:
     # `maxCost` is the spelling of the other config keys and `max-cost` that of the option; people type either.
-    names = {_letters(name): name for name in _TERMS}
+    names = {_letters(name): name for name in _KINDS}
     found = {}
     findings = []
     for key, (value, origin) in section.items():
@@ -105,13 +105,13 @@ def _configured(section: Mapping[str, gtd.Setting]) -> dict[str, tuple[Any, str]
 
 
 def _parse(name: str, value: object, origin: str) -> object:
-    term = _TERMS[name]
+    kind = _KINDS[name]
     if name == "agent" and isinstance(value, Mapping) and all(isinstance(each.value, str) for each in value.values()):
         return {tier: _parse(name, each.value, f"{origin}.{tier}") for tier, each in value.items()}
-    if isinstance(value, str) and re.fullmatch(term.pattern, value.strip(), re.IGNORECASE):
-        return term.convert(value.strip())
+    if isinstance(value, str) and re.fullmatch(kind.pattern, value.strip(), re.IGNORECASE):
+        return kind.convert(value.strip())
     typed = repr(value) if isinstance(value, str) else "a list or a mapping"
-    raise gtd.UsageError(f"{origin} must be {term.expected}, not {typed}")
+    raise gtd.UsageError(f"{origin} must be {kind.expected}, not {typed}")
 
 
 def _letters(key: str) -> str:
@@ -119,4 +119,4 @@ def _letters(key: str) -> str:
 
 
 def _keys() -> list[str]:
-    return sorted([_AGENTS_KEY, *(re.sub("_(.)", lambda found: found[1].upper(), name) for name in _TERMS)])
+    return sorted([_AGENTS_KEY, *(re.sub("_(.)", lambda found: found[1].upper(), name) for name in _KINDS)])

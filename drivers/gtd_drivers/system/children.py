@@ -115,14 +115,14 @@ async def run_child(
     the sinks still get their last words.
     """
     await anyio.lowlevel.checkpoint_if_cancelled()
-    running = _Running(child, answered)
+    running = _Supervisor(child, answered)
     # In a task of its own, where shields hold even against asyncio's `Task.cancel`.
     async with task_group() as tasks:
         tasks.start_soon(running.supervise, tasks, stdout, stderr)
     return running.status
 
 
-class _Running:
+class _Supervisor:
     """A child from its start until its family is gone and its pipes are empty."""
 
     status: int

@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 from typing import ClassVar
 
 import gtd
-from gtd_drivers.agents.clients.attempt import Attempt
+from gtd_drivers.agents.clients.client_run import ClientRun
 from gtd_drivers.agents.clients.reader import ClientRequest, Invocation, OutputReader
 from gtd_drivers.agents.prices import Prices, Rates
 from gtd_drivers.agents.protocol import Permissions, Result, Spent, Task
@@ -90,32 +90,36 @@ class CliAgent(ABC):
         store = SessionStore(task.git_dir, self.name, task.session.id)
         known = store.load()
         for session in self._sessions(task.session, known):
-            attempt, result = await self._attempt(task, session, store, Spent(gtd.Usage()))
+            client_run, result = await self._run_client(task, session, store, Spent(gtd.Usage()))
             # A client that has begun to work had the right session, whatever a tool then wrote to stderr.
-            if not result.failure or attempt.worked or not any(w in attempt.errors.text for w in self.wrong_session):
+            if (
+                not result.failure
+                or client_run.worked
+                or not any(w in client_run.errors.text for w in self.wrong_session)
+            ):
                 break
-        if result.failure and _is_beyond_resuming(attempt, result):
+        if result.failure and _is_beyond_resuming(client_run, result):
             cause = result.failure.message.strip().split("\n")[-1]
             task.report(Notice(f"The conversation with {self.name} cannot go on ({cause}), so a new one begins."))
             old = store.load()
-            attempt, result = await self._attempt(task, self._new_session(), store, attempt.spent)
-            if old and result.failure and not attempt.worked:
+            client_run, result = await self._run_client(task, self._new_session(), store, client_run.spent)
+            if old and result.failure and not client_run.worked:
                 store.save(old)  # The fault was not in its history after all.
         usage = result.usage
         if any(usage.tokens or ()) and not (usage.cost or self.prices.own or usage.model in self._known_unpriced):
             task.report(Notice(self._unpriced(usage.model)))
         return result
 
-    async def _attempt(
+    async def _run_client(
         self, task: Task, session: tuple[str | None, bool], store: SessionStore, earlier: Spent
-    ) -> tuple[Attempt, Result]:
+    ) -> tuple[ClientRun, Result]:
         name, resume = session
         before = (store.load() or Conversation("", None)) if resume else Conversation("", gtd.Usage())
         task = task if resume else task._replace(prompt=task.cold_prompt or task.prompt)
         with TemporaryDirectory(prefix="gtd-") as scratch:
             request = ClientRequest(task, name, resume, self._model(task.model), Path(scratch), before, self.prices)
-            attempt = Attempt(self.reader(request), store, earlier)
-            return attempt, await attempt.run(self.argv, self.call(request))
+            client_run = ClientRun(self.reader(request), store, earlier)
+            return client_run, await client_run.run(self.argv, self.call(request))
 
     def _model(self, asked: str | None) -> str | None:
         return self.models.get(asked or "", None if asked in TIERS else asked)
@@ -139,8 +143,8 @@ class CliAgent(ABC):
         )
 
 
-def _is_beyond_resuming(attempt: Attempt, result: Result) -> bool:
+def _is_beyond_resuming(client_run: ClientRun, result: Result) -> bool:
     """Tell whether a resumed conversation was refused outright, or has now failed twice running for no known cause."""
-    reader, kind = attempt.reader, result.failure and result.failure.kind
-    refused = reader.history_rejected and not attempt.worked
+    reader, kind = client_run.reader, result.failure and result.failure.kind
+    refused = reader.history_rejected and not client_run.worked
     return reader.request.resume and kind in ("error", "crashed") and (refused or reader.request.before.failed)

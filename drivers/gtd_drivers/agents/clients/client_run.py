@@ -14,7 +14,7 @@ from gtd_drivers.system.children import CannotStart, Child, Lines, Tail, run_chi
 _FOLLOW_UP_SECONDS = 20
 
 
-class Attempt:
+class ClientRun:
     """One call of a client; `earlier` is what this run has spent on calls before it."""
 
     def __init__(self, reader: OutputReader, store: SessionStore, earlier: Spent) -> None:
