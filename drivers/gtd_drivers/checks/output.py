@@ -3,6 +3,7 @@
 import re
 
 from gtd_drivers.checks.counts import COLOURS
+from gtd_drivers.record.capped import Excerpt
 from gtd_drivers.record.masking import Secrets
 
 # With the report around them, these stay under 64 KiB.
@@ -11,27 +12,20 @@ _TAIL_BYTES = 40_000
 _UNPRINTABLE = COLOURS + rb"|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]"
 
 
-class SuiteOutput:
-    """A sink that keeps the first and the last bytes, however many there are."""
+class SuiteOutput(Excerpt):
+    """An excerpt whose text is masked and holds no control characters."""
 
     def __init__(self, secrets: Secrets) -> None:
-        self.size = 0
+        super().__init__(_HEAD_BYTES, _TAIL_BYTES)
         self._secrets = secrets
-        self._head = self._tail = b""
-
-    def __call__(self, chunk: bytes) -> None:
-        room = _HEAD_BYTES - len(self._head)
-        self._head += chunk[:room]
-        self._tail = (self._tail + chunk[room:])[-_TAIL_BYTES:]
-        self.size += len(chunk)
 
     @property
     def text(self) -> str:
-        if left_out := self.size - len(self._head) - len(self._tail):
+        if self.left_out:
             # A secret that a cut went through is not recognised, but what is left of it is shorter than the longest.
             margin = self._secrets.longest
             head, tail = self._masked(self._head)[: -margin or None], self._masked(self._tail)[margin:]
-            data = b"%s\n[... about %d bytes left out ...]\n\n%s" % (head, left_out, tail)
+            data = b"%s\n[... about %d bytes left out ...]\n\n%s" % (head, self.left_out, tail)
         else:
             data = self._masked(self._head + self._tail)
         return re.sub(rb"\r\n?", b"\n", data).decode(errors="surrogateescape").encode(errors="replace").decode()

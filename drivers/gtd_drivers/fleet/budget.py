@@ -9,7 +9,7 @@ import anyio
 
 import gtd
 from gtd_drivers.agents import Activity, Agent, Result, Spent, Task, name_of
-from gtd_drivers.loop.stop import Stop
+from gtd_drivers.loop.stop import cost_limit_stop
 from gtd_drivers.record.option_names import MAX_TOTAL_COST
 
 _SMALLEST_SHARE = Decimal("0.01")
@@ -65,8 +65,7 @@ class SharedBudget:
         shares = [turn.share for turn in self._reservations if turn.share]
         spent = Decimal(str(await self._spent() or 0)) + used
         if spent >= self._limit:
-            lead = f"The fleet has reached its limit of cost: ${spent:.2f} spent, ${self._limit:.2f} allowed."
-            raise Stop("limit", lead, f"To go on, run with a higher {MAX_TOTAL_COST}.")
+            raise cost_limit_stop("fleet", spent, self._limit, MAX_TOTAL_COST)
         free, wanted = self._limit - spent - sum(shares), max(self._dearest, _SMALLEST_SHARE)
         # Not every agent keeps to a budget, so near the limit they take turns.
         if shares and free < wanted:

@@ -5,15 +5,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gtd_drivers import events
-from gtd_drivers.events import Outcome
 from gtd_drivers.jobs import shared_config
 from gtd_drivers.jobs.checkout import Checkout
 from gtd_drivers.jobs.hooks import with_own_hooks
 from gtd_drivers.jobs.status import JobRecord
 from gtd_drivers.loop.request import AgentOptions
 from gtd_drivers.loop.settings import Settings
-from gtd_drivers.record.masking import Secrets
-from gtd_drivers.record.reporter import Reporter
 
 
 class FleetContext(NamedTuple):
@@ -50,10 +47,3 @@ def open_checkout(path: Path, env: Mapping[str, str]) -> Checkout:
     checkout = Checkout.find(path, env)
     checkout.engine()  # It refuses a git that is too old, before anything is written.
     return with_own_hooks(checkout)
-
-
-def closing_events(outcome: Outcome) -> list[events.Event]:
-    """Return the last events of a run that no loop is there to tell of."""
-    told: list[events.Event] = []
-    Reporter(Path(), told.append, Secrets({})).close(outcome)
-    return [event for event in told if not isinstance(event, events.RunStart)]

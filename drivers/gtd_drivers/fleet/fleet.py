@@ -13,12 +13,12 @@ import anyio
 import gtd
 from gtd_drivers import agents, events
 from gtd_drivers.events import Outcome
-from gtd_drivers.fleet import temporal as temporal_extra
 from gtd_drivers.fleet.context import FleetContext, open_checkout
 from gtd_drivers.fleet.host import JobHost
 from gtd_drivers.fleet.job import Job
 from gtd_drivers.fleet.local import LocalHost
 from gtd_drivers.fleet.scheduler import Schedule, Scheduler
+from gtd_drivers.fleet.temporal import Temporal, require_extra
 from gtd_drivers.jobs.checkout import SERVER_KEY
 from gtd_drivers.jobs.refs import JobRefs, named
 from gtd_drivers.jobs.sketches import make_briefs
@@ -59,7 +59,7 @@ class Fleet(anyio.AsyncContextManagerMixin):
         permissions: agents.Permissions | None = None,
         limits: Limits | None = None,
         answers: Answers | None = None,
-        temporal: temporal_extra.Temporal | None = None,
+        temporal: Temporal | None = None,
         env: Mapping[str, str] | None = None,
     ) -> None:
         if jobs < 1:
@@ -69,7 +69,7 @@ class Fleet(anyio.AsyncContextManagerMixin):
         self._checkout = open_checkout(Path(path).absolute(), os.environ if env is None else env)
         self._schedule = Schedule(jobs, None if max_total_cost is None else Decimal(str(max_total_cost)), once, on_gate)
         self._options = AgentOptions(agent, model, permissions, limits or Limits(), answers or Answers())
-        self._temporal = temporal or temporal_extra.Temporal()
+        self._temporal = temporal or Temporal()
         self._delivery = Delivery(on_event)
         self._on_status = on_status
         self._merging = anyio.Lock()
@@ -155,7 +155,10 @@ class Fleet(anyio.AsyncContextManagerMixin):
             self._context = FleetContext(self._checkout, self._options, self._delivery, self._on_status)
             self._hosts = [LocalHost(self._context, Scheduler(self._context, self._schedule, tasks))]
             if self._temporal.address or self._temporal.remote or SERVER_KEY in self._checkout.settings:
-                self._hosts.append(temporal_extra.make_host(self._context, self._schedule, self._temporal))
+                require_extra()
+                from gtd_drivers.fleet.temporal.host import TemporalHost
+
+                self._hosts.append(TemporalHost(self._context, self._schedule, self._temporal))
             yield self
             await self.wait()
             tasks.cancel_scope.cancel()

@@ -11,7 +11,7 @@ import anyio
 from gtd_drivers import events
 from gtd_drivers.events import Outcome, Reason
 from gtd_drivers.fleet.budget import BudgetedAgent, SharedBudget
-from gtd_drivers.fleet.context import FleetContext, closing_events
+from gtd_drivers.fleet.context import FleetContext
 from gtd_drivers.jobs import hooks, shared_config, worktrees
 from gtd_drivers.jobs.checkout import Checkout
 from gtd_drivers.jobs.commands import JobCommands, job_env
@@ -24,6 +24,7 @@ from gtd_drivers.loop.loop import Loop
 from gtd_drivers.loop.notify import notify
 from gtd_drivers.loop.settings import Settings
 from gtd_drivers.record.progress import Progress
+from gtd_drivers.record.reporter import closing_events
 
 _HEARTBEAT_SECONDS = 5
 _WATCH_SECONDS = 0.5

@@ -11,7 +11,7 @@ from anyio.abc import TaskGroup
 import gtd
 from gtd_drivers.events import Outcome
 from gtd_drivers.fleet.budget import SharedBudget
-from gtd_drivers.fleet.context import FleetContext, closing_events
+from gtd_drivers.fleet.context import FleetContext
 from gtd_drivers.fleet.job_run import JobRun, JobRunOptions
 from gtd_drivers.jobs.files import JobFiles
 from gtd_drivers.jobs.locks import POLL_SECONDS, is_driven, is_wanted, run_under_way, try_job
@@ -20,6 +20,7 @@ from gtd_drivers.jobs.status import QUEUED, StatusReader, recorded, total_cost
 from gtd_drivers.loop.gates.asking import GateAsker
 from gtd_drivers.loop.gates.gate import Gate, GateHandler
 from gtd_drivers.loop.settings import Settings
+from gtd_drivers.record.reporter import closing_events
 from gtd_drivers.system.tasks import task_group
 
 _SIGNAL_SECONDS = 0.25

@@ -48,7 +48,7 @@ async def _passes_elsewhere(context: Context, scratch: Path, head: str) -> bool:
 
 async def _run_hook(context: Context, scratch: Path, **variables: str) -> str | None:
     """Return the hook's output if it fails. It gets a copy of the index, so it stages nothing."""
-    workspace, index, output = context.workspace, scratch / "index", Excerpt(1024)
+    workspace, index, output = context.workspace, scratch / "index", Excerpt(1024, 1024)
     if (workspace.git_dir / "index").exists():
         shutil.copy2(workspace.git_dir / "index", index)
     env = {**workspace.env, "GIT_INDEX_FILE": str(index), "GIT_EDITOR": ":", **variables}

@@ -1,5 +1,7 @@
 """Ending a run from within a beat."""
 
+from decimal import Decimal
+
 from gtd_drivers.events import Reason
 
 
@@ -9,3 +11,9 @@ class Stop(Exception):
     def __init__(self, reason: Reason, *lines: str) -> None:
         super().__init__("\n".join(lines).strip())
         self.reason = reason
+
+
+def cost_limit_stop(who: str, spent: Decimal, allowed: Decimal, option: str) -> Stop:
+    """Return the stop for a process or a fleet that may spend no more."""
+    lead = f"The {who} has reached its limit of cost: ${spent:.2f} spent, ${allowed:.2f} allowed."
+    return Stop("limit", lead, f"To go on, run with a higher {option}.")

@@ -4,30 +4,31 @@ import os
 import re
 from pathlib import Path
 
-from gtd_drivers.system.children import Tail
-
 _GAP = "\n[…]\n"
 
 
 class Excerpt:
-    """A sink that keeps the first and the last `keep` bytes."""
+    """A sink that keeps the first `head` and the last `tail` bytes, however many there are."""
 
-    def __init__(self, keep: int = 8192) -> None:
-        self._keep = keep
-        self._start = b""
-        self._end = Tail(keep)
-        self._size = 0
+    def __init__(self, head: int = 8192, tail: int = 8192) -> None:
+        self.size = 0
+        self._head_limit, self._tail_limit = head, tail
+        self._head = self._tail = b""
 
     def __call__(self, chunk: bytes) -> None:
-        room = self._keep - len(self._start)
-        self._start += chunk[:room]
-        self._end(chunk[room:])
-        self._size += len(chunk)
+        room = self._head_limit - len(self._head)
+        self._head += chunk[:room]
+        self._tail = (self._tail + chunk[room:])[-self._tail_limit :]
+        self.size += len(chunk)
+
+    @property
+    def left_out(self) -> int:
+        return self.size - len(self._head) - len(self._tail)
 
     @property
     def text(self) -> str:
-        gap = _GAP.encode() if self._size > 2 * self._keep else b""
-        return (self._start + gap + self._end.data).decode(errors="replace").strip()
+        gap = _GAP.encode() if self.left_out else b""
+        return (self._head + gap + self._tail).decode(errors="replace").strip()
 
 
 def shortened(text: str, keep: int) -> str:

@@ -57,8 +57,14 @@ class Reporter:
             keep_outcome(self.git_dir, outcome)
         if outcome.state is None:
             self.emit(events.RunStart(str(self._path)))
-        if outcome.blocked:
-            self.emit(events.Blocked(outcome.reason, outcome.state, outcome.message))
-        elif outcome.reason == "error":
-            self.emit(events.Error(outcome.state, outcome.message))
-        self.emit(outcome)
+        for event in closing_events(outcome):
+            self.emit(event)
+
+
+def closing_events(outcome: Outcome) -> list[events.Event]:
+    """Return the last events of a run that ends with this outcome."""
+    if outcome.blocked:
+        return [events.Blocked(outcome.reason, outcome.state, outcome.message), outcome]
+    if outcome.reason == "error":
+        return [events.Error(outcome.state, outcome.message), outcome]
+    return [outcome]

@@ -1,17 +1,14 @@
-"""The fleet on several machines: a git remote holds the jobs, and Temporal says who drives them."""
+"""The fleet on several machines: a git remote holds the jobs, and Temporal says who drives them.
+
+Temporal's sandbox imports this module along with the workflow, and refuses most of the drivers. So it imports none.
+"""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import gtd
-
-# Temporal's sandbox imports this package along with the workflow, and refuses most of the drivers.
-if TYPE_CHECKING:
-    from gtd_drivers.fleet.context import FleetContext
-    from gtd_drivers.fleet.host import JobHost
-    from gtd_drivers.fleet.scheduler import Schedule
 
 
 class Temporal(NamedTuple):
@@ -21,14 +18,6 @@ class Temporal(NamedTuple):
     """By default, the server that this clone last handed jobs to."""
     remote: str | None = None
     takeover_after: float = 30
-
-
-def make_host(context: "FleetContext", schedule: "Schedule", temporal: Temporal) -> "JobHost":
-    """Return the host of the jobs on Temporal, which connects when it is first asked."""
-    require_extra()
-    from gtd_drivers.fleet.temporal.host import TemporalHost
-
-    return TemporalHost(context, schedule, temporal)
 
 
 def require_extra() -> None:

@@ -9,7 +9,7 @@ import anyio
 import gtd
 from gtd_drivers import events
 from gtd_drivers.events import Outcome
-from gtd_drivers.fleet.context import FleetContext, closing_events
+from gtd_drivers.fleet.context import FleetContext
 from gtd_drivers.fleet.job_run import outcome_of
 from gtd_drivers.fleet.scheduler import Schedule
 from gtd_drivers.fleet.temporal import Temporal
@@ -22,6 +22,7 @@ from gtd_drivers.jobs.refs import Brief, JobRefs, read_jobs, refs_of
 from gtd_drivers.jobs.remove import require_merged, require_not_running
 from gtd_drivers.jobs.sketches import new_jobs
 from gtd_drivers.jobs.status import JobRecord, with_merge_states
+from gtd_drivers.record.reporter import closing_events
 
 _POLL_SECONDS = 0.5
 _POLLS_BEFORE_NOTICE = 20

@@ -12,7 +12,7 @@ from gtd_drivers import events
 from gtd_drivers.agents import Activity, Agent, Failure, Result, Spent, Task
 from gtd_drivers.loop.context import Context, require_own_config, turn_start
 from gtd_drivers.loop.head import head_at, moved_stop
-from gtd_drivers.loop.stop import Stop
+from gtd_drivers.loop.stop import Stop, cost_limit_stop
 from gtd_drivers.loop.turn import commits
 from gtd_drivers.loop.turn.authorship import Authorship
 from gtd_drivers.loop.turn.retries import with_retries
@@ -180,9 +180,8 @@ class AgentCalls:
         return Stop("error", f"The turn failed: {failure.message}", *quoted, kept, self._context.see_log)
 
     def _cost_stop(self) -> Stop:
-        spent, allowed = self._context.cost(self._beat.position) or 0, self._context.settings.max_cost
-        lead = f"The process has reached its limit of cost: ${spent:.2f} spent, ${allowed:.2f} allowed."
-        return Stop("limit", lead, f"To go on, run with a higher {MAX_COST}.")
+        spent = self._context.cost(self._beat.position) or Decimal()
+        return cost_limit_stop("process", spent, self._context.settings.max_cost, MAX_COST)
 
 
 def _denied(result: Result) -> str:
