@@ -1,7 +1,7 @@
 import pytest
 
 from gtd_drivers import Limits, events
-from gtd_drivers.record import terms
+from gtd_drivers.record import option_names
 from tests.drivers.driving import alive, drive, tiny, written_pid
 from tests.support.player import Player
 
@@ -83,7 +83,7 @@ def test_a_timed_out_suite_lands_red_and_leaves_nothing_running(repo, home):
     Player(repo).enter("start-gate.check")
     run = drive(repo, limits=BRIEF)
     assert run.outcome.state == "start-gate.blocked"
-    assert terms.SCRIPT_TIMEOUT in run.of(events.Landed)[0].notes
+    assert option_names.SCRIPT_TIMEOUT in run.of(events.Landed)[0].notes
     assert not alive(written_pid(home / "pid"))
 
 
@@ -116,7 +116,7 @@ def test_a_hanging_hook_is_ended(repo):
     repo.install_hook("pre-commit", "sleep 600")
     run = drive(repo, limits=BRIEF)
     assert (run.reason, repo.head, repo.read("a.txt")) == ("error", tip, "more\n")
-    assert terms.SCRIPT_TIMEOUT in run.message
+    assert option_names.SCRIPT_TIMEOUT in run.message
 
 
 def scripts_only(repo, edges):

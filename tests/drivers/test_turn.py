@@ -8,7 +8,7 @@ import gtd
 from gtd_drivers import Limits, events
 from gtd_drivers.agents import Result, Said, Spent, ToolEnded, ToolStarted
 from gtd_drivers.loop.turn import retries
-from gtd_drivers.record import terms
+from gtd_drivers.record import option_names
 from tests.drivers.driving import BAD_PLAN, PLAN, drive, failing, spending, tiny
 from tests.support.repo import write_executable
 
@@ -83,7 +83,7 @@ def test_no_change_after_a_denied_edit_does_not_land(repo):
     tip = tiny(repo, at="judge").head
     run = drive(repo, Result(edit_denied=True, denied=(".husky/pre-commit",)))
     assert (run.reason, repo.head) == ("error", tip)
-    assert terms.FULL_PERMISSIONS in run.message
+    assert option_names.FULL_PERMISSIONS in run.message
     assert ".husky/pre-commit" in run.message
 
 
@@ -138,7 +138,7 @@ def test_a_turn_that_takes_too_long_is_ended_and_charged(repo):
     slow = [B, lambda task: [*map(task.report, reports)], lambda task: anyio.sleep_forever()]
     run = drive(repo, slow, limits=Limits(turn_timeout=0.05))
     assert (run.reason, run.outcome.cost, repo.head, repo.exists("b.txt")) == ("error", 3, tip, True)
-    assert terms.TURN_TIMEOUT in run.message
+    assert option_names.TURN_TIMEOUT in run.message
     assert "last words:\n  Still looking." in run.message
 
 
@@ -267,4 +267,4 @@ def test_a_restart_does_not_refill_the_turn_limit(repo):
     repo.write({"a.txt": "more\n"})
     run = drive(repo, limits=Limits(turns=1))
     assert run.reason == "limit"
-    assert terms.MAX_TURNS in run.message
+    assert option_names.MAX_TURNS in run.message
