@@ -14,8 +14,8 @@ from gtd_drivers.cli.views.fleet_board import print_line
 from gtd_drivers.cli.views.lines import Line
 from gtd_drivers.fleet.fleet import Fleet
 from gtd_drivers.fleet.job import Job
+from gtd_drivers.loop.gates.answers import parse_answers
 from gtd_drivers.loop.gates.gate import Gate
-from gtd_drivers.loop.gates.questions import parse_answers
 
 
 def gate(name: Name, as_json: AsJson = False) -> int:

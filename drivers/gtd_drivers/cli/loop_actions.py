@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import gtd
+from gtd_drivers.loop.gates.answers import parse_answers
 from gtd_drivers.loop.gates.consent import Consent
 from gtd_drivers.loop.gates.gate import Gate, note, read_gate
-from gtd_drivers.loop.gates.questions import parse_answers
 from gtd_drivers.loop.gates.signals import GateSignals
 from gtd_drivers.loop.sketch import Start
 from gtd_drivers.system.lock import is_held

@@ -13,7 +13,7 @@ from gtd_drivers.loop.stop import Stop
 from gtd_drivers.loop.workspace import run_for
 from gtd_drivers.record.capped import Excerpt
 from gtd_drivers.system.children import Child
-from gtd_drivers.system.git import HEADS, Git
+from gtd_drivers.system.git import HEADS
 
 
 async def require_branch_allowed(context: Context, position: gtd.Position) -> None:
@@ -36,14 +36,14 @@ async def _passes_elsewhere(context: Context, scratch: Path, head: str) -> bool:
     """Run the hook on the same files, with the HEAD of an empty worktree that is on a new branch."""
     workspace, branch, other = context.workspace, f"gtd-hook-trial-{os.urandom(4).hex()}", scratch / "worktree"
     with anyio.CancelScope(shield=True):
-        await workspace.with_git(Git.__call__, "worktree", "add", "--no-checkout", "-b", branch, str(other), head)
+        await workspace.git("worktree", "add", "--no-checkout", "-b", branch, str(other), head)
     try:
         git_dir = await workspace.with_git(lambda git: git.at(other)("rev-parse", "--absolute-git-dir"))
         return await _run_hook(context, scratch, GIT_DIR=git_dir, GIT_WORK_TREE=str(workspace.root)) is None
     finally:
         with anyio.CancelScope(shield=True):
-            await workspace.with_git(Git.__call__, "worktree", "remove", "--force", str(other))
-            await workspace.with_git(Git.__call__, "update-ref", "-d", f"{HEADS}{branch}", head)
+            await workspace.git("worktree", "remove", "--force", str(other))
+            await workspace.git("update-ref", "-d", f"{HEADS}{branch}", head)
 
 
 async def _run_hook(context: Context, scratch: Path, **variables: str) -> str | None:

@@ -13,7 +13,6 @@ from gtd_drivers.record.capped import Excerpt
 from gtd_drivers.record.option_names import SCRIPT_TIMEOUT
 from gtd_drivers.record.transcripts import Transcript
 from gtd_drivers.system.children import tee
-from gtd_drivers.system.git import Git
 
 
 class Rejected(Stop):
@@ -85,7 +84,7 @@ async def _new_tip(context: Context, left: gtd.Position) -> gtd.Commit:
     # With no branch to ask, only the engine knows the tip: HEAD may be at the base of the review window.
     tip = left.branch or (await context.workspace.position()).tip
     options = "-1", "--no-commit-header", "--encoding=UTF-8", "--format=%H%n%T%n%P%n%at%n%B"
-    found = await context.workspace.with_git(Git.__call__, "rev-list", *options, tip, "--")
+    found = await context.workspace.git("rev-list", *options, tip, "--")
     commit, tree, parents, time, message = found.split("\n", 4)
     return gtd.Commit(commit, tree, tuple(parents.split()), int(time), message)
 

@@ -33,6 +33,10 @@ class Workspace:
         """Call the engine in a worker thread."""
         return await anyio.to_thread.run_sync(question, self._engine)
 
+    async def git(self, *arguments: str) -> str:
+        """Return what a git command prints, running it in a worker thread."""
+        return await self.with_git(lambda git: git(*arguments))
+
     async def with_git(self, work: Callable[[Git, *Arguments], T], *arguments: *Arguments) -> T:
         """Call a function that takes this worktree's git, in a worker thread."""
         return await anyio.to_thread.run_sync(lambda: work(Git(self.root, self.env), *arguments))

@@ -232,12 +232,12 @@ class _Supervisor:
 
 
 @asynccontextmanager
-async def sole_parent(git_dir: Path, grace: float = GRACE_SECONDS) -> AsyncIterator[None]:
+async def sole_parent(git_dir: Path) -> AsyncIterator[None]:
     """End what a killed driver left running in this worktree; enter it with the worktree's lock held."""
     # The file outlasts only a driver that had no chance to tidy up, which spares all others the search.
     running = git_dir / "gtd-loop.running"
     if running.exists():
-        await Descendants(worktree_marker(git_dir)).end(grace)
+        await Descendants(worktree_marker(git_dir)).end(GRACE_SECONDS)
     running.touch()
     try:
         yield

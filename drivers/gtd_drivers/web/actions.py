@@ -5,7 +5,7 @@ from types import UnionType
 from typing import Any, cast, get_args
 
 import gtd
-from gtd_drivers.loop.gates.gate import Gate, note, read_gate
+from gtd_drivers.loop.gates.gate import Gate, can_comment_on, note, read_gate
 from gtd_drivers.web.subjects import Command, Subject
 
 Body = Mapping[str, object]
@@ -68,7 +68,6 @@ async def _at_gate(gate: Gate, action: str, body: Body) -> None:
 def _comment(comment: object) -> tuple[str, dict[str, Any]]:
     kinds = {"path": str | None, "line": int | None, "last_line": int | None}
     text, place = field(comment, "text", str), {name: field(comment, name, kind) for name, kind in kinds.items()}
-    line = place["line"]
-    if not text.strip() or (line is not None and not (place["path"] and 0 < line <= (place["last_line"] or line))):
+    if not (text.strip() and can_comment_on(**place)):
         raise gtd.UsageError("a comment is empty, or is on lines that cannot exist")
     return text, place

@@ -1,13 +1,14 @@
-"""Answers that a person gave in advance, for the question gates of an unattended run."""
+"""Matching a person's answers to a gate's questions, whether typed at the gate or given in advance in a file."""
 
 import json
+import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple, get_args
 
 import gtd
 from gtd_drivers.events import Answer
-from gtd_drivers.loop.gates.questions import gist
 
 Strategy = Literal["cancel", "first_option"]
 MIN_SECRET_LENGTH = 4
@@ -39,15 +40,46 @@ class Answers(NamedTuple):
 
     def to(self, questions: Sequence[gtd.Question]) -> tuple[Answer, ...]:
         """Return an answer to every question that has none, or no answer at all if one has to wait for a person."""
-        prepared = {gist(heading): answer for heading, answer in self.questions.items()}
+        prepared = {_gist(heading): answer for heading, answer in self.questions.items()}
         given = []
         for question in questions:
             if question.answer is None:
                 fallback = question.options[0].text if question.options and self.strategy == "first_option" else None
-                if not (answer := self.questions.get(question.title) or prepared.get(gist(question.title), fallback)):
+                if not (answer := self.questions.get(question.title) or prepared.get(_gist(question.title), fallback)):
                     return ()
                 given.append(Answer(question.title, answer))
         return tuple(given)
+
+
+def find_questions(questions: Sequence[gtd.Question], title: str) -> list[gtd.Question]:
+    """Return the questions with this title, or else those with the same gist."""
+    exact = [question for question in questions if question.title == title]
+    if found := exact or [question for question in questions if _gist(question.title) == _gist(title)]:
+        return found
+    titles = gtd.rows([question.title for question in questions])
+    raise gtd.UsageError(f"there is no open question {title!r}", f"The questions are:{titles}" if titles else None)
+
+
+def parse_answers(questions: Sequence[gtd.Question], assignments: Sequence[str]) -> dict[str, str]:
+    """Return the answers given as `TITLE=TEXT`, where both sides may hold a `=` of their own."""
+    gists = {_gist(question.title) for question in questions}
+    answers: dict[str, str] = {}
+    for assignment in assignments:
+        cuts = [found.start() for found in re.finditer("=", assignment)]
+        if not cuts:
+            raise gtd.UsageError(f"an answer is given as TITLE=TEXT, not as {assignment!r}")
+        cut = max((at for at in cuts if _gist(assignment[:at]) in gists), default=cuts[0])
+        title = find_questions(questions, assignment[:cut])[0].title
+        if title in answers:
+            raise gtd.UsageError(f"{title!r} is answered twice")
+        answers[title] = assignment[cut + 1 :]
+    return answers
+
+
+def _gist(title: str) -> str:
+    """Return a title without its letter case, emphasis, spacing and last mark."""
+    words = re.sub(r"[*_`]|^\s*#+", "", unicodedata.normalize("NFKC", title)).casefold().split()
+    return " ".join(words).rstrip("?.: ")
 
 
 def _parse(document: object) -> Answers:

@@ -6,8 +6,8 @@ from typing import Literal
 import gtd
 from gtd_drivers.loop import landing
 from gtd_drivers.loop.context import Context
-from gtd_drivers.loop.gates.last_words import quote_agent
 from gtd_drivers.loop.gates.person import require_person
+from gtd_drivers.loop.last_words import quote_agent
 from gtd_drivers.loop.stop import Stop
 from gtd_drivers.record.option_names import ACCEPT
 

@@ -8,10 +8,10 @@ from typing import Literal
 import anyio
 
 import gtd
-from gtd_drivers.loop.gates.last_words import quote_agent
+from gtd_drivers.loop.gates.answers import find_questions
 from gtd_drivers.loop.gates.person import require_person
-from gtd_drivers.loop.gates.questions import find_questions
 from gtd_drivers.loop.gates.signals import GateSignals
+from gtd_drivers.loop.last_words import quote_agent
 from gtd_drivers.loop.workspace import open_engine
 from gtd_drivers.system.environment import without_git_locations
 from gtd_drivers.system.files import write_atomically
@@ -118,7 +118,7 @@ class Gate:
         from gtd.steering import review
 
         _require_words(text, "note")
-        if line is not None and not (path and 0 < line <= (last_line or line)):
+        if not can_comment_on(path, line, last_line):
             raise gtd.UsageError("a comment on lines needs a path, and line numbers that count up from 1")
         name = self._name(path) if path else None
         if self.review:
@@ -263,6 +263,11 @@ async def note(path: str | os.PathLike[str], text: str, *, env: Mapping[str, str
     if not (await anyio.to_thread.run_sync(engine.status)).position.turns:
         raise gtd.UsageError("no process is under way, so nobody would read a note", "Give the words as a sketch.")
     return _post_note(engine, text)
+
+
+def can_comment_on(path: str | os.PathLike[str] | None, line: int | None, last_line: int | None) -> bool:
+    """Return whether there can be such a place: lines need a path, and count up from 1."""
+    return line is None or bool(path and 0 < line <= (last_line or line))
 
 
 def _post_note(engine: gtd.Engine, text: str) -> None:

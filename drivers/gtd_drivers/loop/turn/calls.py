@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from decimal import Decimal
 from functools import partial
-from textwrap import indent
 
 import anyio
 
@@ -12,6 +11,7 @@ from gtd_drivers import events
 from gtd_drivers.agents import Activity, Agent, Failure, Result, Spent, Task
 from gtd_drivers.loop.context import Context, require_own_config, turn_start
 from gtd_drivers.loop.head import head_at, moved_stop
+from gtd_drivers.loop.last_words import quoted
 from gtd_drivers.loop.stop import Stop, cost_limit_stop
 from gtd_drivers.loop.turn import commits
 from gtd_drivers.loop.turn.authorship import Authorship
@@ -175,9 +175,9 @@ class AgentCalls:
         if failure.resets_at:
             advice = f"Run again after {failure.resets_at.astimezone():%Y-%m-%d %H:%M %Z}, when the limit resets."
         words = self.transcript.last_words()
-        quoted = [] if words[-200:] in failure.message else [f"The agent's last words:\n{indent(words, '  ')}"]
+        quotes = [] if words[-200:] in failure.message else [quoted(words)]
         kept = f"Nothing has landed, and any edits are still in the tree. {advice}"
-        return Stop("error", f"The turn failed: {failure.message}", *quoted, kept, self._context.see_log)
+        return Stop("error", f"The turn failed: {failure.message}", *quotes, kept, self._context.see_log)
 
     def _cost_stop(self) -> Stop:
         spent = self._context.cost(self._beat.position) or Decimal()

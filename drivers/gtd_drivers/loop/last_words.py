@@ -15,4 +15,9 @@ def quote_agent(engine: gtd.Engine, beat: gtd.Beat) -> str:
     prompts = {name for name, state in states.items() if state.kind == "prompt"}
     turn = next((turn for turn in reversed(position.turns) if turn.source in prompts), None)
     words = turn and last_words(engine.common_dir, turn.commit)
-    return f"The agent's last words:\n{indent(words, '  ')}" if words else ""
+    return quoted(words) if words else ""
+
+
+def quoted(words: str) -> str:
+    """Return an agent's last words as a message shows them."""
+    return f"The agent's last words:\n{indent(words, '  ')}"
