@@ -33,7 +33,7 @@ def test_a_compaction_is_not_the_end_of_the_turn(client):
     result = client.turn(Reply(client.shell("ls"), input=990_000), after_a_silence, "finished", grace=0.2)
     assert (result.failure, len(client.model.asides)) == (None, 1)
     assert client.repo.exists("late.txt")
-    assert client.shown(Said) == [Said("done"), Said("\nfinished")]
+    assert client.shown(Said) == [Said("done"), Said("finished")]
 
 
 @only("opencode")
