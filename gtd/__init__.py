@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from gtd.errors import ConfigError, GtdError, Refusal, RepositoryError, UsageError
 
 if TYPE_CHECKING:
-    from gtd.core.gate import Choice, Gate, GuidePointer, Option, Question, Review, gate_document
+    from gtd.core.gate import Choice, Gate, GateQuestion, GateReview, GuidePointer, Option, gate_document
     from gtd.core.litter import is_litter
     from gtd.core.results import (
         Abandonment,
@@ -30,7 +30,19 @@ if TYPE_CHECKING:
     from gtd.core.tested import command_digest
     from gtd.core.undone import Undo
     from gtd.core.usage import add_usage
-    from gtd.core.values import Change, Commit, Counts, Evidence, Finding, Note, Package, Run, Tokens, Turn, Usage
+    from gtd.core.values import (
+        Change,
+        Commit,
+        Counts,
+        Evidence,
+        EvidenceFinding,
+        Note,
+        Package,
+        Run,
+        Tokens,
+        Turn,
+        Usage,
+    )
     from gtd.core.wording import rows
     from gtd.engine import Engine
     from gtd.git.local import note_path, transcript_path
@@ -56,10 +68,12 @@ __all__ = [
     "Engine",
     "Entry",
     "Evidence",
+    "EvidenceFinding",
     "FileStat",
-    "Finding",
     "Forgetting",
     "Gate",
+    "GateQuestion",
+    "GateReview",
     "GtdError",
     "GuidePointer",
     "Landing",
@@ -69,11 +83,9 @@ __all__ = [
     "Option",
     "Package",
     "Position",
-    "Question",
     "Refusal",
     "RepositoryError",
     "Restoration",
-    "Review",
     "ReviewRound",
     "Run",
     "Scripts",

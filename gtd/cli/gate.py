@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from gtd.core.gate import Gate, Question, Review
+from gtd.core.gate import Gate, GateQuestion, GateReview
 from gtd.core.wording import rows
 from gtd.steering import Comment
 from gtd.text import printable, quote
@@ -19,13 +19,13 @@ def describe(gate: Gate) -> str:
     return "\n".join(map(printable, lines))
 
 
-def _question(question: Question) -> str:
+def _question(question: GateQuestion) -> str:
     options = (f"  - {text}{' (recommended)' * recommended}" for text, recommended in question.options)
     answer = question.answer and f"  Your answer: {question.answer}"
     return "\n".join(filter(None, [f"Question: {question.title}", _indented(question.body), *options, answer]))
 
 
-def _review(review: Review, message: str) -> Iterator[str]:
+def _review(review: GateReview, message: str) -> Iterator[str]:
     # The workflow's message may have given the evidence already.
     if (evidence := review.evidence) and evidence.summary not in message:
         yield "\n  - ".join([evidence.summary, *(finding.text for finding in evidence.findings)])

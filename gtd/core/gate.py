@@ -22,7 +22,7 @@ class Option(NamedTuple):
     recommended: bool
 
 
-class Question(NamedTuple):
+class GateQuestion(NamedTuple):
     """An open question; `answer` is what is ticked under it so far."""
 
     title: str
@@ -50,7 +50,7 @@ class GuidePointer(NamedTuple):
     chunk: str
 
 
-class Review(NamedTuple):
+class GateReview(NamedTuple):
     """A change to sign off. `files` are what differs from `base`, this round's; the whole change begins at `start`."""
 
     base: str
@@ -82,8 +82,8 @@ class Gate(NamedTuple):
     document: str | None
     """The text of `file`."""
     changes: tuple[Change, ...]
-    questions: tuple[Question, ...]
-    review: Review | None
+    questions: tuple[GateQuestion, ...]
+    review: GateReview | None
     choices: tuple[Choice, ...]
     takes_reply: bool
     """Whether an agent is blocked here, so that a note is the reply to it."""
@@ -125,7 +125,7 @@ def _stamp(rest: Rest) -> str:
     return digest.hexdigest()[:32]
 
 
-def _questions(text: str) -> Iterator[Question]:
+def _questions(text: str) -> Iterator[GateQuestion]:
     from gtd.steering import qa
 
     lines = text.split("\n")
@@ -134,10 +134,10 @@ def _questions(text: str) -> Iterator[Question]:
         offered = (option for option in asked.options if not qa.is_slot(option.text))
         options = tuple(Option(qa.plain_text(option), qa.plain_text(option) != option.text) for option in offered)
         answer = next((qa.answer_text(text, box) for box in asked.options if box.ticked and asked.answered), None)
-        yield Question(asked.title, "\n".join(body).strip(), options, answer)
+        yield GateQuestion(asked.title, "\n".join(body).strip(), options, answer)
 
 
-def _review(rest: Rest, guide: str) -> Review:
+def _review(rest: Rest, guide: str) -> GateReview:
     from gtd.steering import review
 
     parsed, pending = review.parse(guide), rounds.pending_round(rest)
@@ -145,7 +145,7 @@ def _review(rest: Rest, guide: str) -> Review:
     message_file = rest.chart.roles.get("message")
     message = message_file and rest.read(message_file)
     said = dict.fromkeys((*notes.unheard(rest), *notes.unrecorded(rest)))
-    return Review(
+    return GateReview(
         base=rest.review_base,
         start=rest.process.start,
         files=tuple(

@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any, NamedTuple
 
-from gtd.core.values import Counts, Evidence, Finding, Note
+from gtd.core.values import Counts, Evidence, EvidenceFinding, Note
 
 
 class Receipt(NamedTuple):
@@ -80,10 +80,10 @@ def receipt(value: object) -> Receipt | None:
     return None
 
 
-def _finding(value: object) -> Finding | None:
+def _finding(value: object) -> EvidenceFinding | None:
     match value:
         case {"kind": str(kind), "paths": list(paths), "text": str(text)}:
-            return Finding(kind, tuple(map(str, paths)), text)
+            return EvidenceFinding(kind, tuple(map(str, paths)), text)
     return None
 
 

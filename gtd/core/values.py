@@ -54,7 +54,7 @@ class Run(NamedTuple):
     counts: Counts | None = None
 
 
-class Finding(NamedTuple):
+class EvidenceFinding(NamedTuple):
     """Something about the tests that a reviewer should know."""
 
     kind: str
@@ -67,7 +67,7 @@ class Evidence(NamedTuple):
 
     tested: bool
     """Whether the code that is there now has passed the test command that is set now."""
-    findings: tuple[Finding, ...] = ()
+    findings: tuple[EvidenceFinding, ...] = ()
     before: Counts | None = None
     after: Counts | None = None
     code: str = ""

@@ -1,31 +1,16 @@
-"""A reviewer's comments in a review: those that a program adds, and those typed anywhere in it."""
+"""Finding a reviewer's comments in a review: those that `review.comment` added, and those typed anywhere in it."""
 
 import difflib
 import re
 from collections.abc import Iterator
 
-from gtd.errors import UsageError
 from gtd.steering import Comment, review
 from gtd.steering.document import LINE_END
 from gtd.steering.wording import same_words
-from gtd.steering.writing import fenced, spelled_path
 
 _ADDED = re.compile(
     r"(?ms)^\*\*Comment\*\*(?: on (?P<place>[^\n]+))?:\n\n(?P<fence>`{3,})text\n(?P<text>.*?)\n(?P=fence)$"
 )
-
-
-def with_comment(text: str, comment: Comment) -> str:
-    """Return a review with a comment at its end."""
-    if not comment.text.strip():
-        raise UsageError("the comment is empty")
-    return f"{text.rstrip()}\n\n**Comment**{place_of(comment)}:\n\n{fenced(comment.text.lstrip(chr(10)))}\n"
-
-
-def place_of(comment: Comment) -> str:
-    """Return the words that say what a comment is about, with a space before them if there are any."""
-    lines = "-".join(map(str, dict.fromkeys(filter(None, (comment.line, comment.last_line)))))
-    return f" on {spelled_path(comment.path, lines)}" if comment.path else ""
 
 
 def comments_between(shown: str, left: str) -> Iterator[Comment]:

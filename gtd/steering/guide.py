@@ -3,9 +3,8 @@
 from collections.abc import Iterable, Sequence
 
 from gtd.steering import Comment, review
-from gtd.steering.comments import place_of
 from gtd.steering.document import LINE_END
-from gtd.steering.writing import fenced, one_line, shown_path, spelled_path
+from gtd.steering.writing import fenced, one_line, place_of, shown_path, spelled_path
 
 EVIDENCE = "Evidence from gtd"
 COMMENTS = "Your comments"

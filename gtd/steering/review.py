@@ -5,10 +5,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from gtd.errors import UsageError
 from gtd.steering import Comment, Finding
 from gtd.steering.document import Box, Document, read
 from gtd.steering.wording import same_words
-from gtd.steering.writing import shown_path, with_ticks
+from gtd.steering.writing import fenced, place_of, shown_path, with_ticks
 
 __all__ = ["Chunk", "Pointer", "Review", "comment", "parse", "reworded", "tick", "unticked"]
 
@@ -109,9 +110,10 @@ def comment(
     text: str, body: str, path: str | None = None, line: int | None = None, last_line: int | None = None
 ) -> str:
     """Return the review with a comment added, on some lines of a file if those are given."""
-    from gtd.steering.comments import with_comment
-
-    return with_comment(text, Comment(body, path, line, last_line))
+    if not body.strip():
+        raise UsageError("the comment is empty")
+    place = place_of(Comment(body, path, line, last_line))
+    return f"{text.rstrip()}\n\n**Comment**{place}:\n\n{fenced(body.lstrip(chr(10)))}\n"
 
 
 def reworded(before: str, after: str) -> bool:

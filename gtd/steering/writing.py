@@ -2,6 +2,7 @@
 
 import re
 
+from gtd.steering import Comment
 from gtd.steering.document import LINE_END, Box
 
 
@@ -29,6 +30,12 @@ def spelled_path(path: str, lines: str = "") -> str:
         spelled = f"`{spelled}`" if ticks == "`" else f"{ticks} {spelled} {ticks}"
     # Without a number, the end of such a name could be read as one.
     return f"{spelled}#{lines or 1}" if lines or "#" in path else spelled
+
+
+def place_of(comment: Comment) -> str:
+    """Return the words that say what a comment is about, with a space before them if there are any."""
+    lines = "-".join(map(str, dict.fromkeys(filter(None, (comment.line, comment.last_line)))))
+    return f" on {spelled_path(comment.path, lines)}" if comment.path else ""
 
 
 def with_ticks(text: str, ticks: dict[Box, bool]) -> list[str]:

@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from gtd.core.tested import RemovedTest
-from gtd.core.values import Finding, Package
+from gtd.core.values import EvidenceFinding, Package
 from gtd.steering.plan import PackageFile
 from gtd.workflow.templates import render
 from tests.support.player import QUESTION
@@ -39,7 +39,7 @@ def rendered(chart, state, flag):
         "package": Package(1, 1, ODD) if flag else None,
         "pendingCode": [ODD] * flag,
         "removedTests": [RemovedTest(ODD, "c" * 40)],
-        "evidence": {"summary": "They pass.", "findings": [Finding("flaky", (), ODD)] * flag},
+        "evidence": {"summary": "They pass.", "findings": [EvidenceFinding("flaky", (), ODD)] * flag},
         "reviewBase": "b" * 40 if flag else "a" * 40,
     }
     it |= dict.fromkeys(["exists", "written"], lambda path: flag)

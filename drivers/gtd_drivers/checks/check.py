@@ -13,7 +13,7 @@ from gtd_drivers.system.files import write_atomically
 from gtd_drivers.system.git import Git
 
 _RECEIPT = "gtd-run.json"
-UNFINISHED = gtd.Evidence(True, (gtd.Finding("not-established", (), "Gathering the evidence was cut short."),))
+UNFINISHED = gtd.Evidence(True, (gtd.EvidenceFinding("not-established", (), "Gathering the evidence was cut short."),))
 
 
 class CheckReceipt(NamedTuple):

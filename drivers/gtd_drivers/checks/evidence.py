@@ -48,7 +48,7 @@ class _Inquiry:
         first = next(iter(self._runs), None)
         return self._runs[first] if first and not self._probes.changes(self._position.start, first) else None
 
-    def _probed_within_budget(self) -> Iterator[gtd.Finding]:
+    def _probed_within_budget(self) -> Iterator[gtd.EvidenceFinding]:
         if not self._change.tests or re.fullmatch(_RUNS_NO_TESTS, self._command):
             return
         seconds = self._position.vars.get("evidenceSeconds", _DEFAULT_SECONDS).strip()
@@ -63,7 +63,7 @@ class _Inquiry:
         except (gtd.RepositoryError, OSError) as error:
             yield self._not_established(f"a scratch checkout could not be made: {error}")
 
-    def _probed(self) -> Iterator[gtd.Finding]:
+    def _probed(self) -> Iterator[gtd.EvidenceFinding]:
         """Run the old tests on the new code. Then run a control if they fail, or else the new tests on the old code."""
         if not self._change.code and self._baseline and self._baseline.green:
             return
@@ -89,13 +89,13 @@ class _Inquiry:
         named = set(paths).intersection(self._change.written_tests)
         return bool(named) or any(self._position.is_test(path) and holds_tests(path) for path in paths)
 
-    def _control(self) -> list[gtd.Finding]:
+    def _control(self) -> list[gtd.EvidenceFinding]:
         """Run the code that has passed in the worktree, and return a finding if it fails in the scratch checkout."""
         control = self._probes.run(self._probes.changed_by(self._tree))
         why = f"the suite fails in a scratch checkout even with nothing put back. {_cause(control)}"
         return [] if control.green else [self._not_established(why)]
 
-    def _old_tests_fail(self, old: SuiteResult) -> gtd.Finding:
+    def _old_tests_fail(self, old: SuiteResult) -> gtd.EvidenceFinding:
         """Return what a failure of the old tests means, which depends on whether the suite can pass there at all."""
         # The start makes the better control while its counts are unknown, but it may have been red all along.
         if not self._baseline and (start := self._probes.run({})).green:
@@ -108,26 +108,30 @@ class _Inquiry:
             *self._change.tests,
         )
         text = f"The tests as they were at the start fail on the new code. {_cause(old)}"
-        return gtd.Finding("old-tests-fail", paths, f"{text} The suite passes with the edits to {_named(paths)}.")
+        return gtd.EvidenceFinding(
+            "old-tests-fail", paths, f"{text} The suite passes with the edits to {_named(paths)}."
+        )
 
-    def _proves_nothing(self, new: SuiteResult) -> Iterator[gtd.Finding]:
+    def _proves_nothing(self, new: SuiteResult) -> Iterator[gtd.EvidenceFinding]:
         # Tests that stand in a new source file are not there to be run.
         if new.green and not (new.counts and self._after and sum(new.counts) < sum(self._after)):
             paths = tuple(self._change.written_tests)
             text = f"The changed tests ({_named(paths)}) pass on the old code too: they do not show the change."
-            yield gtd.Finding("tests-prove-nothing", paths, text)
+            yield gtd.EvidenceFinding("tests-prove-nothing", paths, text)
 
-    def _not_established(self, why: str) -> gtd.Finding:
+    def _not_established(self, why: str) -> gtd.EvidenceFinding:
         text = f"The changed tests were not compared with the old ones: {why}"
-        return gtd.Finding("not-established", tuple(self._change.tests), text)
+        return gtd.EvidenceFinding("not-established", tuple(self._change.tests), text)
 
-    def _fewer_tests(self) -> Iterator[gtd.Finding]:
+    def _fewer_tests(self) -> Iterator[gtd.EvidenceFinding]:
         before, after = self._before, self._after or gtd.Counts(0, 0, 0)
         if before and (after.passed < before.passed or after.skipped > before.skipped or after.failed > before.failed):
             now = _in_words(after) if self._after else "the suite reports no tests"
-            yield gtd.Finding("fewer-tests", tuple(self._change.tests), f"At the start {_in_words(before)}. Now {now}.")
+            yield gtd.EvidenceFinding(
+                "fewer-tests", tuple(self._change.tests), f"At the start {_in_words(before)}. Now {now}."
+            )
 
-    def _changed_by_fixes(self) -> Iterator[gtd.Finding]:
+    def _changed_by_fixes(self) -> Iterator[gtd.EvidenceFinding]:
         paths: dict[str, None] = {}
         for turn in self._position.turns:
             if (state := self._probes.states.get(turn.source)) and "fix" in state.flags:
@@ -139,9 +143,11 @@ class _Inquiry:
                     not_undone = self._split(parent, self._tree).tests
                     paths |= dict.fromkeys(path for path in changed if path in not_undone)
         if paths:
-            yield gtd.Finding("fix-changed-tests", tuple(paths), f"A fix changed the test side: {_named([*paths])}.")
+            yield gtd.EvidenceFinding(
+                "fix-changed-tests", tuple(paths), f"A fix changed the test side: {_named([*paths])}."
+            )
 
-    def _flaky(self) -> Iterator[gtd.Finding]:
+    def _flaky(self) -> Iterator[gtd.EvidenceFinding]:
         """Look for code that was red and then green. At a gate, a person may have mended what was outside it."""
         red: dict[str, str] = {}
         flaked = False
@@ -153,7 +159,7 @@ class _Inquiry:
             elif run:
                 red[run.code] = turn.commit.id
         if flaked or any(not self._probes.changes(commit, self._tree) for commit in red.values()):
-            yield gtd.Finding(
+            yield gtd.EvidenceFinding(
                 "flaky", (), "The tests failed and then passed on the same code, so one of them may be flaky."
             )
 

@@ -55,12 +55,12 @@ def _file(gate: gtd.Gate, chart: gtd.Chart) -> list[Node]:
     return prose(re.sub(r"(?im)^## +open questions *$", "", rest))
 
 
-def _question(question: gtd.Question) -> dict[str, object]:
+def _question(question: gtd.GateQuestion) -> dict[str, object]:
     options = [{**option._asdict(), "words": phrase(option.text)} for option in question.options]
     return {**question._asdict(), "body": prose(question.body), "options": options}
 
 
-def _review(shown: gtd.Review) -> dict[str, object]:
+def _review(shown: gtd.GateReview) -> dict[str, object]:
     evidence = shown.evidence
     return {
         "base": shown.base,

@@ -38,7 +38,7 @@ class Answers(NamedTuple):
         except (ValueError, RecursionError) as error:
             raise gtd.UsageError(f"{path}: {error}") from error
 
-    def to(self, questions: Sequence[gtd.Question]) -> tuple[Answer, ...]:
+    def to(self, questions: Sequence[gtd.GateQuestion]) -> tuple[Answer, ...]:
         """Return an answer to every question that has none, or no answer at all if one has to wait for a person."""
         prepared = {_gist(heading): answer for heading, answer in self.questions.items()}
         given = []
@@ -51,7 +51,7 @@ class Answers(NamedTuple):
         return tuple(given)
 
 
-def find_questions(questions: Sequence[gtd.Question], title: str) -> list[gtd.Question]:
+def find_questions(questions: Sequence[gtd.GateQuestion], title: str) -> list[gtd.GateQuestion]:
     """Return the questions with this title, or else those with the same gist."""
     exact = [question for question in questions if question.title == title]
     if found := exact or [question for question in questions if _gist(question.title) == _gist(title)]:
@@ -60,7 +60,7 @@ def find_questions(questions: Sequence[gtd.Question], title: str) -> list[gtd.Qu
     raise gtd.UsageError(f"there is no open question {title!r}", f"The questions are:{titles}" if titles else None)
 
 
-def parse_answers(questions: Sequence[gtd.Question], assignments: Sequence[str]) -> dict[str, str]:
+def parse_answers(questions: Sequence[gtd.GateQuestion], assignments: Sequence[str]) -> dict[str, str]:
     """Return the answers given as `TITLE=TEXT`, where both sides may hold a `=` of their own."""
     gists = {_gist(question.title) for question in questions}
     answers: dict[str, str] = {}

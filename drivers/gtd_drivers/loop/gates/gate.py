@@ -42,8 +42,8 @@ class Gate:
     stamp: str
     document: str | None
     changes: tuple[gtd.Change, ...]
-    questions: tuple[gtd.Question, ...]
-    review: gtd.Review | None
+    questions: tuple[gtd.GateQuestion, ...]
+    review: gtd.GateReview | None
     choices: tuple[gtd.Choice, ...]
     takes_reply: bool
 
