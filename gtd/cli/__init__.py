@@ -3,6 +3,7 @@
 import gc
 import os
 import sys
+from collections.abc import Callable
 from typing import NoReturn
 
 from gtd.cli.output import Output, failure, show
@@ -41,10 +42,16 @@ def main() -> NoReturn:
 def _run(words: list[str], *, as_json: bool) -> Output:
     # Editors and drivers call these at every beat. Spelled plainly they need no parser, which would treble their time.
     match words:
-        case ["next" | "status" | "validate" as name]:
-            from gtd.cli.commands import next_, status, validate
+        case ["next" | "status" | "validate" | "gate" | "log" as name]:
+            from gtd.cli.commands import gate, log, next_, status, validate
 
-            return {"next": next_, "status": status, "validate": validate}[name]()
+            plain: dict[str, Callable[[], Output]]
+            plain = {"next": next_, "status": status, "validate": validate, "gate": gate, "log": log}
+            return plain[name]()
+        case ["log", commit] if not commit.startswith("-"):
+            from gtd.cli.commands import log
+
+            return log(commit)
         case ["land", *options] if all(option.startswith(("--cost=", "--tokens=", "--model=")) for option in options):
             from gtd.cli.commands import land
 
