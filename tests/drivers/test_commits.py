@@ -42,6 +42,12 @@ def test_undo_refuses_while_a_turn_runs_but_not_after_a_failure_or_a_kill(repo):
     assert repo.gtd("undo").returncode == 0
 
 
+def test_an_abandon_during_a_turn_stops_the_run_and_leaves_all_work_in_the_tree(repo):
+    run = drive(tiny(repo), [B, lambda task: repo.apply(repo.engine.abandon()), {"c.txt": "c\n"}])
+    assert (run.reason, repo.state, repo.subjects()[0]) == ("error", "idle", "configure")
+    assert (repo.read("b.txt"), repo.read("c.txt")) == ("b\n", "c\n")
+
+
 def test_an_agent_that_lands_its_own_turn_is_folded_too(repo):
     tip = tiny(repo).head
     drive(repo, [B, shell(repo, "gtd land | bash"), spending("1")], once=True)
