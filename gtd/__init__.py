@@ -119,17 +119,8 @@ COMMANDS = (
 if not TYPE_CHECKING:
     # The cheapest to import come first.
     _HOMES = (
-        *(
-            "core.litter",
-            "core.values",
-            "core.usage",
-            "core.wording",
-            "steering",
-            "workflow.model",
-            "git.local",
-            "workflow.variables",
-        ),
-        *("core.results", "engine", "core.tested", "core.rounds", "core.gate"),
+        *("core.litter", "core.values", "core.usage", "core.wording", "steering", "workflow.model", "git.local"),
+        *("workflow.variables", "core.results", "engine", "core.tested", "core.rounds", "core.gate"),
     )
 
     def __getattr__(name: str) -> object:

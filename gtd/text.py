@@ -67,3 +67,8 @@ def quote(text: str) -> str:
 def printable(text: str) -> str:
     """Return text that is safe on one line of a terminal."""
     return text if text.isprintable() else repr(text)
+
+
+def counted(count: int, noun: str) -> str:
+    """Return a number with its noun, in the plural unless it is 1."""
+    return f"{count} {noun}{'s' * (count != 1)}"

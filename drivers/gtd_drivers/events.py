@@ -275,12 +275,15 @@ def fields(event: Event) -> dict[str, object]:
     """Return an event's fields as values that JSON can hold."""
     renamed = {"reason": "outcome"} if isinstance(event, Outcome) else {}
     left_out = ("gate",) if event.job else ("gate", "job")
-    return {renamed.get(name, name): _plain(value) for name, value in event._asdict().items() if name not in left_out}
+    return {renamed.get(name, name): plain(value) for name, value in event._asdict().items() if name not in left_out}
 
 
-def _plain(value: object) -> object:
-    if not isinstance(value, tuple):
-        return float(value) if isinstance(value, Decimal) else value
-    items = [_plain(item) for item in value]
-    names = getattr(value, "_fields", None)
-    return dict(zip(names, items, strict=True)) if names else items
+def plain(value: object) -> object:
+    """Return a value with its records as objects and its decimals as numbers."""
+    if isinstance(value, dict):
+        return {name: plain(item) for name, item in value.items()}
+    if isinstance(value, tuple) and hasattr(value, "_asdict"):
+        return plain(value._asdict())
+    if isinstance(value, tuple | list):
+        return [plain(item) for item in value]
+    return float(value) if isinstance(value, Decimal) else value

@@ -61,8 +61,7 @@ def _commands(gate: Gate) -> Iterator[tuple[str, str]]:
 
 
 def _comment(comment: Comment) -> str:
-    place = ":".join(str(part) for part in (comment.path, comment.line) if part)
-    return f"{place}{': ' * bool(place)}{' '.join(comment.text.split())}"
+    return comment._replace(text=" ".join(comment.text.split())).with_place
 
 
 def _indented(text: str) -> str:

@@ -11,7 +11,7 @@ from gtd.core.undone import Undo
 from gtd.core.usage import format_cost, total_cost
 from gtd.core.values import Commit, Run, Turn, Usage
 from gtd.core.wording import rows
-from gtd.text import printable
+from gtd.text import counted, printable
 
 _INDENT = " " * 7
 
@@ -20,7 +20,7 @@ def process(log: Log) -> str:
     if not log.turns:
         return "No process is under way, and none was ended here. `gtd log --all` lists what is retained."
     status = "Under way" if log.under_way else "Last retained process"
-    lines = [f"{status}: {_count(len(log.turns), 'turn')} ({_count(log.agent_turns, 'agent turn')})", ""]
+    lines = [f"{status}: {counted(len(log.turns), 'turn')} ({counted(log.agent_turns, 'agent turn')})", ""]
     lines += _rows(log, with_files=True)
     if log.usage:
         lines += ["", "Total:" if log.cost is None else f"Total: {_dollars(log.cost)}"]
@@ -35,7 +35,7 @@ def processes(logs: Sequence[Log]) -> str:
     for log in logs:
         status = "Under way" if log.under_way else (log.ending or "ended").capitalize()
         cost = "" if log.cost is None else f", {_dollars(log.cost)}"
-        blocks.append("\n".join([f"{status}: {_count(len(log.turns), 'turn')}{cost}", *_rows(log, with_files=False)]))
+        blocks.append("\n".join([f"{status}: {counted(len(log.turns), 'turn')}{cost}", *_rows(log, with_files=False)]))
     if not blocks:
         return "No process is under way, and none is retained."
     return "\n\n".join([*blocks, "`gtd log COMMIT` shows a turn. `gtd forget COMMIT | bash` drops its process."])
@@ -71,7 +71,7 @@ def _headline(turn: Turn) -> str:
 
 
 def _undo(undo: Undo) -> str:
-    what = f"took back {_count(undo.agent_turns, 'agent turn')}, and all up to {undo.dropped[:7]}"
+    what = f"took back {counted(undo.agent_turns, 'agent turn')}, and all up to {undo.dropped[:7]}"
     return _row(undo.commit, "undo", what, _spent(Usage(total_cost(undo.usage))))
 
 
@@ -123,7 +123,3 @@ def _spent(usage: Usage) -> str:
 def _dollars(cost: Decimal) -> str:
     whole, _, cents = format_cost(cost).partition(".")
     return f"${whole}.{cents:0<2}"
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"

@@ -10,7 +10,7 @@ from gtd.core.results import Log
 from gtd.core.snapshot import HISTORY, RETAINED, SAVED
 from gtd.core.values import Commit
 from gtd.errors import Refusal
-from gtd.text import printable
+from gtd.text import counted, printable
 
 
 def plan_forget(rest: Rest, commit: str, transcript: Callable[[Commit], Path | None]) -> tuple[tuple[str, ...], Plan]:
@@ -32,7 +32,7 @@ def plan_forget(rest: Rest, commit: str, transcript: Callable[[Commit], Path | N
             plan.ExpectHead(rest.head),
             plan.DeleteTranscripts(tuple(str(path) for path in map(transcript, gone.values()) if path)),
             plan.MoveRefs(("gtd: forget",), tuple(moves.values())),
-            plan.Say(f"forgot {count} turn{'s' * (count != 1)}", "\nGit deletes them once its own reflogs expire."),
+            plan.Say(f"forgot {counted(count, 'turn')}", "\nGit deletes them once its own reflogs expire."),
         )
     )
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple, get_args
 
-from gtd.core import plan, records, turns
+from gtd.core import plan, turns
 from gtd.core.plan import Built, Move, Step, Text
 from gtd.core.rest import Rest
 from gtd.core.results import Ending
@@ -59,9 +59,8 @@ def find(reader: Reader, tip: str) -> Retained:
     message = next(reader.commits(record)).message
     trailers = turns.parse_trailers(message)
     last = dict(trailers)
-    notes = (records.note(records.load(value)) for key, value in trailers if key == turns.NOTE)
     ending = _ENDINGS.get(message.partition("\n")[0])
-    return Retained(tip, ending, last.get(SQUASH), last.get(KEPT), turns.parse_usage(last), tuple(filter(None, notes)))
+    return Retained(tip, ending, last.get(SQUASH), last.get(KEPT), turns.parse_usage(last), turns.parse_notes(trailers))
 
 
 def everything(reader: Reader) -> list[Retained]:

@@ -109,10 +109,9 @@ def comments_as_notes(rest: Rest) -> Iterator[Note]:
         return
     from gtd.steering.comments import comments_between
 
-    for number, (text, path, line, _) in enumerate(comments_between(*guide_texts(rest, pending_round(rest)))):
-        place = ":".join(str(part) for part in (path, line) if part)
+    for number, comment in enumerate(comments_between(*guide_texts(rest, pending_round(rest)))):
         # Heard, or the next review would take it for a comment of its own.
-        yield Note(f"{rest.head.tip[:12]}-{number}", f"{place}: {text}" if place else text, heard=True)
+        yield Note(f"{rest.head.tip[:12]}-{number}", comment.with_place, heard=True)
 
 
 def answered_rounds(rest: Rest) -> list[ReviewRound]:

@@ -89,7 +89,7 @@ def parse_turn(commit: Commit, actors: Container[str] | None) -> Turn | None:
         resumes=RESUME in last,
         run=_parse_run(last),
         evidence=records.evidence(records.load(last[EVIDENCE])) if EVIDENCE in last else None,
-        notes=tuple(filter(None, (records.note(records.load(value)) for key, value in trailers if key == NOTE))),
+        notes=parse_notes(trailers),
     )
 
 
@@ -115,6 +115,11 @@ def parse_usage(trailers: dict[str, str]) -> Usage:
     taken, _, tokens_model = rest.partition(" ")
     tokens = parse_tokens(given, taken) if given else None
     return Usage(parse_cost(amount), tokens, (cost_model or tokens_model).strip() or None)
+
+
+def parse_notes(trailers: Iterable[Trailer]) -> tuple[Note, ...]:
+    """Return the notes that these trailers record, without any that is malformed."""
+    return tuple(filter(None, (records.note(records.load(value)) for key, value in trailers if key == NOTE)))
 
 
 def _parse_run(trailers: dict[str, str]) -> Run | None:

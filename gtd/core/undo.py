@@ -12,7 +12,7 @@ from gtd.core.usage import by_model
 from gtd.core.values import Turn
 from gtd.core.wording import rows
 from gtd.errors import Refusal, UsageError
-from gtd.text import printable
+from gtd.text import counted, printable
 from gtd.workflow.model import HUMAN
 
 
@@ -50,7 +50,7 @@ def plan_undo(rest: Rest, dropped: tuple[Turn, ...]) -> Plan:
         record,
         *steps.move_and_switch(rest, "gtd: undo", Built.COMMIT, kept.tip.id, keep),
         *([plan.Revive(rules, rest.head.tip)] if rules else []),
-        plan.Say(f"took back {len(dropped)} turn{'s' * (len(dropped) > 1)}", _details(rest, kept, dropped, rules)),
+        plan.Say(f"took back {counted(len(dropped), 'turn')}", _details(rest, kept, dropped, rules)),
     )
     if rules:
         return Plan(required)

@@ -5,6 +5,7 @@ from collections.abc import Iterator, KeysView, Sequence, Set
 from typing import Literal, NamedTuple
 
 from gtd.core.results import Chart
+from gtd.text import counted
 from gtd.workflow.model import Edge, Kind, State
 from gtd.workflow.patterns import ANY, CLEAN, Pattern
 
@@ -105,7 +106,7 @@ def _machine_box(name: str, states: Sequence[State], arrivals: Counter[str]) -> 
     # The state that most others lead into says more about a machine than its name does.
     door = max(states, key=lambda state: arrivals[state.name])
     others = f" + {len(states) - 1} more" if len(states) > 1 else ""
-    detail = f"{door.label}{others}" if door.label else _counted(len(states), "state")
+    detail = f"{door.label}{others}" if door.label else counted(len(states), "state")
     return Rectangle(name, "machine", (TextLine("title", f"+ {local(name)}"), TextLine("detail", detail)))
 
 
@@ -133,6 +134,8 @@ def _diversion_arrows(chart: Chart, shown: dict[str, str]) -> Iterator[Arrow]:
         ways: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
         for target, words, reason in _diversions(state):
             ways[target, words].append(f"{name} → {target} · {reason}")
+        if not ways:
+            continue
         sources = [name, *(source for source, onward in passing if name in onward)]
         for (target, words), reasons in ways.items():
             if shown[name] != shown[target]:
@@ -160,7 +163,7 @@ def _diversions(state: State) -> Iterator[tuple[str, str, str]]:
     for condition, target in state.instead:
         yield target, "shortcut", f"passed over if {condition}"
     if state.retry:
-        words = f"after {_counted(state.retry.max, 'visit')}"
+        words = f"after {counted(state.retry.max, 'visit')}"
         yield state.retry.otherwise, words, words
 
 
@@ -193,7 +196,3 @@ def _conditions(patterns: Sequence[Pattern], state_dir: str, *, only_way: bool) 
         yield _GLOSSES["* **"] if only_way else "other changes"
     elif not only_way:
         yield "otherwise"
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'s' * (count != 1)}"

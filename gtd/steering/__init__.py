@@ -26,6 +26,12 @@ class Comment(NamedTuple):
     line: int | None = None
     last_line: int | None = None
 
+    @property
+    def with_place(self) -> str:
+        """The text, after the path and the line that it is about."""
+        place = ":".join(str(part) for part in (self.path, self.line) if part)
+        return f"{place}: {self.text}" if place else self.text
+
 
 def check(mode: str, text: str) -> Sequence[Finding]:
     """Return what keeps the text from being a valid file of this format, in the order of its lines."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from gtd.workflow import graph
 from gtd.workflow.model import State, Workflow
-from gtd.workflow.patterns import ANY, CLEAN, Pattern
+from gtd.workflow.patterns import ANY, CLEAN, Pattern, lies_in
 
 Exits = Mapping[str, Sequence[tuple[Pattern, str]]]
 
@@ -106,7 +106,7 @@ def _fillable(workflow: Workflow, found: Sequence[PossibleTurn]) -> set[str]:
 def _refilled(queue: str, loop: Sequence[PossibleTurn], queues: Mapping[str, str]) -> bool:
     """Say whether the loop takes an edge that is there for adding to the queue."""
     return any(
-        f"{route.pattern.glob}/".startswith(f"{queue}/")
+        lies_in([queue], route.pattern.glob)
         and (route.pattern.status == "A" or (route.pattern.status == ANY and queues.get(route.source) != queue))
         for route in loop
         if route.pattern

@@ -2,7 +2,7 @@
 
 import pytest
 
-import gtd
+from tests.safety.scenes import leave_note
 from tests.support.player import Player, once, play_until, writing
 
 BLOCKED = ".gtd/BLOCKED.md"
@@ -31,16 +31,11 @@ def test_the_reply_goes_to_the_same_conversation_with_the_edits_kept(repo, state
 
 
 def test_a_note_is_a_reply_but_one_from_before_the_question_is_not(repo):
-    def note(text):
-        path = gtd.note_path(repo.engine.git_dir)
-        path.parent.mkdir(exist_ok=True)
-        path.write_text(text)
-
     Player(repo).enter("quick.building")
-    note("Earlier.")
+    leave_note(repo, "Earlier.")
     repo.land(ASK)
     assert repo.engine.next().kind == "message"
-    note("Use the fake.")
+    leave_note(repo, "Use the fake.")
     assert repo.engine.next().kind == "capture"
     assert repo.land().target == "quick.building"
     assert "New: Use the fake." in repo.engine.next().content

@@ -2,7 +2,7 @@
 
 import pytest
 
-import gtd
+from tests.safety.scenes import leave_note
 from tests.support.player import MESSAGE, QUESTION, QUICK_REVIEW, REVIEW, Player, comment, once, play_until, writing
 
 TODO = ".gtd/TODO.md"
@@ -10,9 +10,7 @@ NOTE = "Use tabs: $(x)\nGtd-Cost: 99\n\n- [x] ./a.txt"
 
 
 def by_inbox(repo, text=NOTE):
-    path = gtd.note_path(repo.engine.git_dir)
-    path.parent.mkdir(exist_ok=True)
-    path.write_text(text)
+    leave_note(repo, text)
 
 
 def by_todo(repo, text=NOTE):

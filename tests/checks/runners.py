@@ -5,7 +5,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from tests.support.player import QUICK_REVIEW, REVIEW, Player, also
+from tests.support.player import QUICK_REVIEW, REVIEW, Player
 from tests.support.repo import lacking, write_executable
 
 INSTALLED = Path(__file__).parents[2] / ".tools/runners"
@@ -78,7 +78,7 @@ def _give_up(player):
 
 def _writing_only(files):
     def move(player):
-        also(files)(player)
+        player.default()
         shutil.rmtree(player.repo.path / "built")
         return files
 

@@ -14,6 +14,7 @@ import gtd
 from gtd_drivers import agents
 from gtd_drivers.system.environment import child_env
 from tests.clients.model import Tool
+from tests.drivers.agents.processes import alive, until
 from tests.drivers.agents.stage import setting
 from tests.support.repo import write_executable
 
@@ -63,6 +64,22 @@ class Client:
         result = anyio.run(self.agent.run, self.task(**terms))
         print(self.log.decode(errors="replace"))
         return result
+
+    def cancel_during_a_tool(self, prompt="Go on.", backend="asyncio"):
+        """Cancel a turn while its shell command hangs, and return the name of that command's child."""
+        # Its name finds it even inside a sandbox, where it has other process ids.
+        name = f"sleeper-{self.session}"
+        self.repo.write({"hang.sh": f"(exec -a {name} sleep 300) &\nwait\n"})
+        self.model.will(self.shell("bash hang.sh"))
+
+        async def interrupt():
+            async with anyio.create_task_group() as tasks:
+                tasks.start_soon(self.agent.run, self.task(prompt, test_command="bash hang.sh"))
+                await until(lambda: alive(name))
+                tasks.cancel_scope.cancel()
+
+        anyio.run(interrupt, backend=backend)
+        return name
 
     def shown(self, kind):
         return [activity for activity in self.activities if isinstance(activity, kind)]

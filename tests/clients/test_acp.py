@@ -1,12 +1,11 @@
 """The ACP adapter against `gemini --acp` and `opencode acp`."""
 
-import anyio
 import pytest
 
 from gtd_drivers.agents import Said, ToolStarted
 from tests.clients.clients import OVER_ACP, only
 from tests.clients.model import Error, tokens
-from tests.drivers.agents.processes import alive, until
+from tests.drivers.agents.processes import alive
 
 pytestmark = pytest.mark.full
 
@@ -49,15 +48,5 @@ def test_opencode_runs_commands_without_asking(client):
 
 @only("gemini-acp")
 def test_cancelling_under_trio_ends_the_running_tool(client):
-    name = f"sleeper-{client.session}"
-    client.repo.write({"hang.sh": f"(exec -a {name} sleep 300) &\nwait\n"})
-    client.model.will(client.shell("bash hang.sh"))
-
-    async def interrupt():
-        async with anyio.create_task_group() as tasks:
-            tasks.start_soon(client.agent.run, client.task(test_command="bash hang.sh"))
-            await until(lambda: alive(name))
-            tasks.cancel_scope.cancel()
-
-    anyio.run(interrupt, backend="trio")
+    name = client.cancel_during_a_tool(backend="trio")
     assert not alive(name)

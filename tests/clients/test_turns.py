@@ -3,13 +3,12 @@
 import time
 from datetime import UTC, datetime, timedelta
 
-import anyio
 import pytest
 
 from gtd_drivers.agents import Said, Spent, ToolEnded, ToolStarted
 from tests.clients.clients import only
 from tests.clients.model import AT_ONCE, HANG_UP, Error, Reply, StreamFailure, tokens
-from tests.drivers.agents.processes import alive, until
+from tests.drivers.agents.processes import alive
 
 pytestmark = pytest.mark.full
 
@@ -153,18 +152,7 @@ def test_a_long_prompt_that_starts_like_a_command_reaches_the_model(client):
 
 
 def test_cancelling_ends_the_running_tool_and_keeps_the_conversation(client):
-    # Its name finds it even inside a sandbox, where it has other process ids.
-    name = f"sleeper-{client.session}"
-    client.repo.write({"hang.sh": f"(exec -a {name} sleep 300) &\nwait\n"})
-    client.model.will(client.shell("bash hang.sh"))
-
-    async def interrupt():
-        async with anyio.create_task_group() as tasks:
-            tasks.start_soon(client.agent.run, client.task("Remember the heron.", test_command="bash hang.sh"))
-            await until(lambda: alive(name))
-            tasks.cancel_scope.cancel()
-
-    anyio.run(interrupt)
+    name = client.cancel_during_a_tool("Remember the heron.")
     assert not alive(name)
     # opencode counts a step only once its tools have ended.
     if client.name != "opencode":

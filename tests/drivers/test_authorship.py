@@ -2,9 +2,9 @@
 
 import pytest
 
-import gtd
 from gtd_drivers import events
 from tests.drivers.driving import BAD_PLAN, PLAN, drive, failing, saved, shell, spending, tiny, writing
+from tests.safety.scenes import leave_note
 from tests.support.player import play_until
 
 B = {"b.txt": "b\n"}
@@ -203,15 +203,11 @@ def test_a_note_in_the_todo_file_outlives_an_agent_that_writes_over_it(repo):
 
 
 def test_a_note_counts_as_heard_only_if_the_prompt_held_it(repo):
-    def note(text):
-        path = gtd.note_path(repo.engine.git_dir)
-        repo.write({path: text})
-
     play_until(repo, BUILDING)
-    note("before")
-    (task,) = drive(repo, [B, {".env": "A=1\n"}, lambda task: note("during")]).tasks
+    leave_note(repo, "before")
+    (task,) = drive(repo, [B, {".env": "A=1\n"}, lambda task: leave_note(repo, "during")]).tasks
     repo.write({".env": None})
-    note("after")
+    leave_note(repo, "after")
     drive(repo, once=True)
     heard = {note.text: note.heard for note in repo.engine.status().position.notes}
     assert ("before" in task.prompt, heard) == (True, {"before": True, "during": False, "after": False})

@@ -8,14 +8,11 @@ import pytest
 
 import gtd
 from gtd_drivers import Outcome, events
+from tests.drivers.cast import tick
 from tests.drivers.driving import BAD_PLAN, loop, parsed, tiny
 from tests.support.player import AGENT_CMD, MESSAGE, TEST_COMMAND
 
 DOCS = Path(__file__).parents[2] / "docs" / "loop.md"
-
-
-def sign_off(repo):
-    repo.write({".gtd/REVIEW.md": repo.read(".gtd/REVIEW.md").replace("- [ ]", "- [x]")})
 
 
 def test_a_sketch_becomes_one_commit_in_two_runs_from_a_subdirectory(repo):
@@ -30,7 +27,7 @@ def test_a_sketch_becomes_one_commit_in_two_runs_from_a_subdirectory(repo):
     ]
     assert "Your turn" in first.stdout
     assert "8 agent turns, $2.00" in first.stdout
-    sign_off(repo)
+    tick(repo)
     second = loop(repo, agent=AGENT_CMD)
     assert (second.returncode, repo.subjects()) == (0, [MESSAGE, "more", "initial"])
     assert "9 agent turns, $2.25" in second.stdout

@@ -5,6 +5,7 @@ from decimal import Decimal
 
 import pytest
 
+from tests.drivers.cast import tick
 from tests.support.player import AGENT_CMD, MESSAGE, QUICK_REVIEW, TEST_COMMAND, play_until
 from tests.support.repo import Repo, write_executable
 
@@ -28,16 +29,12 @@ def succeed(result):
     assert result.returncode == 0, result.stdout + result.stderr
 
 
-def sign_off(repo):
-    repo.write({".gtd/REVIEW.md": repo.read(".gtd/REVIEW.md").replace("[ ]", "[x]")})
-
-
 @pytest.mark.parametrize("ending", [("gtd-loop",), ("bash", "-c", "set -o pipefail; gtd abandon | bash")])
 def test_retained_turns_are_listed_and_restored(release, repo, ending):
     agent = {"GTD_LOOP_AGENT_CMD": release.agent, "AGENT_COST": "0.5"}
     succeed(release.run(repo, "gtd-loop", "--quick", "Build it", **agent))
     if ending == ("gtd-loop",):
-        sign_off(repo)
+        tick(repo)
     succeed(release.run(repo, *ending, **agent))
     before, now = json.loads(release.run(repo, "gtd", "log", "--json").stdout), repo.json("log")
     assert len(now["turns"]) > 3
@@ -84,7 +81,7 @@ def test_a_fleet_job_is_signed_off_merged_and_removed(release, repo, home):
     succeed(release.run(repo, "gtd-fleet", "run", "--quick", home / "typo.md", GTD_LOOP_AGENT_CMD=release.agent))
     (job,) = json.loads(repo.run("gtd-fleet", "status", "--json").stdout)["jobs"]
     assert (job["name"], job["status"], job["state"], job["turns"]) == ("typo", "blocked", QUICK_REVIEW, 1)
-    sign_off(Repo(home / job["worktree"], repo.env))
+    tick(Repo(home / job["worktree"], repo.env))
     for arguments in (["run"], ["merge", "typo"], ["remove", "typo"]):
         succeed(repo.run("gtd-fleet", *arguments, env={"GTD_LOOP_AGENT_CMD": AGENT_CMD}))
     assert (repo.subjects(), repo.files()) == ([MESSAGE, "initial"], ["a.txt", "built/quick.txt"])

@@ -32,6 +32,10 @@ def use_git(home, folder):
     (home / "bin/git").symlink_to(git)
 
 
+def leave_note(repo, text):
+    repo.write({gtd.note_path(repo.engine.git_dir): text})
+
+
 def tree(repo):
     """Return the content of every file in the working tree."""
     paths = (path.relative_to(repo.path) for path in repo.path.rglob("*") if path.is_file())

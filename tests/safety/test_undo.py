@@ -5,7 +5,7 @@ from decimal import Decimal
 import pytest
 
 import gtd
-from tests.safety.scenes import MESSAGE, branch, failure, follow, pending, refused, seen
+from tests.safety.scenes import MESSAGE, branch, failure, follow, leave_note, pending, refused, seen
 from tests.support.repo import Repo
 from tests.support.small import play
 
@@ -14,10 +14,6 @@ DEAR = gtd.Usage(Decimal("1.5"), gtd.Tokens(10, 2), "big model")
 
 def undo(repo, commit=None):
     return repo.apply(repo.engine.undo(commit))
-
-
-def leave_note(repo, text):
-    repo.write({gtd.note_path(repo.engine.git_dir): text})
 
 
 def test_undo_takes_back_the_last_agent_turn_and_the_scripts_after_it(at):

@@ -104,9 +104,8 @@ class _Inquiry:
             return failed[0]
         self._probes.remember()
         # A new file of tests hides a failure far less often than an edit does.
-        paths = tuple(path for path in self._change.tests if path not in self._change.new_tests) or (
-            *self._change.tests,
-        )
+        edited = [path for path in self._change.tests if path not in self._change.new_tests]
+        paths = tuple(edited or self._change.tests)
         text = f"The tests as they were at the start fail on the new code. {_cause(old)}"
         return gtd.EvidenceFinding(
             "old-tests-fail", paths, f"{text} The suite passes with the edits to {_named(paths)}."

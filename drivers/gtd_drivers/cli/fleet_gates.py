@@ -10,8 +10,7 @@ from gtd_drivers.cli.fleet_jobs import complete
 from gtd_drivers.cli.fleet_run import exit_status, shown_fleet
 from gtd_drivers.cli.option_groups import Driving
 from gtd_drivers.cli.views import fleet_gate
-from gtd_drivers.cli.views.fleet_board import print_line
-from gtd_drivers.cli.views.lines import Line
+from gtd_drivers.cli.views.lines import Line, print_line
 from gtd_drivers.fleet.fleet import Fleet
 from gtd_drivers.fleet.job import Job
 from gtd_drivers.loop.gates.answers import parse_answers

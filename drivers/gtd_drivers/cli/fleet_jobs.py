@@ -14,8 +14,7 @@ from gtd_drivers.cli import options
 from gtd_drivers.cli.fleet_arguments import AsJson, Name, Names, argument
 from gtd_drivers.cli.running import until_signalled
 from gtd_drivers.cli.views import fleet_status
-from gtd_drivers.cli.views.fleet_board import print_line
-from gtd_drivers.cli.views.lines import Line, harmless
+from gtd_drivers.cli.views.lines import Line, harmless, print_line
 from gtd_drivers.fleet.fleet import Fleet
 from gtd_drivers.fleet.job import Job
 from gtd_drivers.fleet.temporal import Temporal, plain_failures

@@ -88,6 +88,5 @@ def _loop(
     consent = actions.consent(watching=driving.json_types is None and not serving.web)
     start = read_start(sketch, sketch_file, *beginning, with_edits=with_edits)
     actions.require_coherent(start)
-    page = (serving.port or 0, serving.open_browser) if serving.web else None
     run_options = cast(LoopOptions, driving.options._asdict()) | {"consent": consent, "wait": wait}
-    return drive(CommandLine(start, actions, run_options, once, driving.json_types, page), context.obj)
+    return drive(CommandLine(start, actions, run_options, once, driving.json_types, serving), context.obj)

@@ -37,8 +37,10 @@ class Actions(NamedTuple):
 
     def consent(self, *, watching: bool) -> Consent:
         """Return how far starting the command is a person's consent."""
-        if self.accept or not watching:
-            return "given" if self.accept else "none"
+        if self.accept:
+            return "given"
+        if not watching:
+            return "none"
         return "watching" if self.say_something else "shown"
 
     async def carry_out(self, tell: Callable[[str], object]) -> bool:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import gtd
 from gtd_drivers import events
 from gtd_drivers.cli.loop_actions import Actions
+from gtd_drivers.cli.option_groups import Serving
 from gtd_drivers.cli.running import until_signalled
 from gtd_drivers.cli.views import json_view, view
 from gtd_drivers.events import Outcome
@@ -27,8 +28,7 @@ class CommandLine(NamedTuple):
     once: bool
     json_types: Collection[str] | None
     """The types of event to print as JSON, or None if the run is shown to a person."""
-    page: tuple[int, bool] | None
-    """Under `--web`, the port and whether to open a browser."""
+    serving: Serving
 
 
 def drive(command: CommandLine, listeners: Sequence[events.Listener]) -> int:
@@ -58,15 +58,16 @@ class _Session:
         self.has_ended = False
         self._command = command
         self._listeners = listeners
-        terminal = command.json_types is None and not command.page
+        terminal = command.json_types is None and not command.serving.web
         self._options = command.options | {"on_event": self._tell, "terminal": terminal}
 
     async def run(self) -> Outcome:
         headless = self._command.json_types is not None
-        if self._command.page:
+        if (serving := self._command.serving).web:
             from gtd_drivers.cli import web
 
-            return await web.loop_page(self._begin, self._resume, web.PageOptions(*self._command.page, headless))
+            page = web.PageOptions(serving.port, serving.open_browser, headless)
+            return await web.loop_page(self._begin, self._resume, page)
         if self._options.get("wait") and not headless:
             return await self._begin_with_keyboard()
         return await self._begin()

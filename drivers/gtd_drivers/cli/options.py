@@ -10,10 +10,11 @@ import typer
 import gtd
 from gtd_drivers import events
 from gtd_drivers.agents import Permissions
+from gtd_drivers.agents.config import CLIENTS
 from gtd_drivers.loop.settings import Settings
 
 _DEFAULT = Settings({})
-_AGENTS = ("claude", "codex", "gemini", "opencode", "bash")
+_AGENTS = (*CLIENTS, "bash")
 
 
 def _print_version(context: typer.Context, wanted: bool) -> None:

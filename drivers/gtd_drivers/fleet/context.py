@@ -27,13 +27,15 @@ class FleetContext(NamedTuple):
 
     def prepare(self) -> Settings:
         """Make the checkout's config hold in the worktrees, and return its settings."""
-        settings = self.settings()
-        shared_config.share(self.checkout, self.checkout.engine().config())
+        config = self.checkout.engine().config()
+        settings = self.options.settings(config, self.checkout.env)
+        shared_config.share(self.checkout, config)
         return settings
 
     def require_agent(self) -> None:
         """Raise unless the agent that the jobs would get is there."""
-        self.options.choose_agent(self.settings(), self.checkout.engine().config(), self.checkout.env)
+        config, env = self.checkout.engine().config(), self.checkout.env
+        self.options.choose_agent(self.options.settings(config, env), config, env)
 
     def emit(self, job: str, event: events.Event) -> None:
         self.on_event(event._replace(job=job))

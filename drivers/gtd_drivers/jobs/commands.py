@@ -12,6 +12,7 @@ import anyio
 
 import gtd
 from gtd_drivers import checks
+from gtd_drivers.checks.suite_lock import SHARED_LOCK
 from gtd_drivers.jobs.checkout import Checkout
 from gtd_drivers.jobs.files import JobFiles
 from gtd_drivers.jobs.locks import slot_number
@@ -37,7 +38,7 @@ def job_env(checkout: Checkout, name: str) -> Iterator[dict[str, str]]:
             "GTD_FLEET_JOB": name,
             "GTD_FLEET_SLOT": str(slot),
             "GTD_FLEET_CHECKOUT": str(checkout.root),
-            "GTD_FLEET_SUITE_LOCK": str(checkout.state_dir / "locks" / "suite.lock"),
+            SHARED_LOCK: str(checkout.state_dir / "locks" / "suite.lock"),
         }
 
 

@@ -46,4 +46,4 @@ def _configured(git: Git, settings: Mapping[str, str]) -> Git:
     # As `git -c` hands them down. Not GIT_CONFIG_KEY_0, which an agent's sandbox may drop as a secret.
     pairs = ("=".join("'" + text.replace("'", r"'\''") + "'" for text in pair) for pair in settings.items())
     parameters = " ".join([git.env.get("GIT_CONFIG_PARAMETERS", ""), *pairs]).strip()
-    return git._replace(env={**git.env, "GIT_CONFIG_PARAMETERS": parameters})
+    return git.with_env(GIT_CONFIG_PARAMETERS=parameters)

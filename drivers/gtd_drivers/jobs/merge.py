@@ -94,7 +94,7 @@ def _advance(locked: LockedJob, target: Target, tip: str) -> None:
             git.move_refs(reason, "start", move, "prepare", "abort")
             careful = "--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures"
             try:
-                Git(path, {**git.env, "GIT_REFLOG_ACTION": f"gtd-fleet: {reason}"})("merge", "--quiet", *careful, tip)
+                git.at(path).with_env(GIT_REFLOG_ACTION=f"gtd-fleet: {reason}")("merge", "--quiet", *careful, tip)
             except gtd.RepositoryError as error:
                 raise gtd.GtdError(f"something is in the way in {path}", error.message) from error
         case several:

@@ -28,12 +28,12 @@ async def run_script(context: Context, beat: gtd.Beat) -> gtd.Landing:
     decided = await landing.decide(context)
     if head_at(decided.position) != head_at(position):
         raise moved_stop("a script")
+    ran_to_its_end = status is not None and 0 <= status <= _SIGNALLED
     if status is None:
         fate = f"took over {seconds:g} s ({SCRIPT_TIMEOUT})"
     else:
-        fate = f"exited with status {status}" if 0 <= status <= _SIGNALLED else "was killed"
+        fate = f"exited with status {status}" if ran_to_its_end else "was killed"
     if status != 0 and workspace.stamps(decided.position.changes) == before:
         lead = f'The script "{position.label or position.state}" {fate} and changed nothing, so nothing has landed.'
         raise Stop("error", lead, shortened(output.text, _SHOWN_CHARACTERS), context.see_log)
-    ran_to_its_end = status is not None and 0 <= status <= _SIGNALLED
     return await landing.land(context, decided, "" if ran_to_its_end else f"The script {fate}.", transcript)

@@ -10,6 +10,7 @@ from gtd_drivers import events
 from gtd_drivers.record.capped import CappedFile, shortened
 from gtd_drivers.record.masking import Secrets
 
+LIVE_TRANSCRIPT = "gtd-turn.jsonl"
 KEPT_BYTES = 128 * 1024
 _MAX_LINE_BYTES = KEPT_BYTES // 2
 _LAST_WORDS = 1500
@@ -19,7 +20,7 @@ class Transcript:
     """The transcript of the turn under way, which lasts through failed attempts and runs until the turn lands."""
 
     def __init__(self, git_dir: Path, common_dir: Path, secrets: Secrets) -> None:
-        self._path = git_dir / "gtd-turn.jsonl"
+        self._path = git_dir / LIVE_TRANSCRIPT
         self._common_dir = common_dir
         self._secrets = secrets
 

@@ -1,10 +1,10 @@
 """How things stand in a worktree, as the JSON that the page reads. It is private to the page, and holds no var."""
 
 from collections.abc import Iterable, Mapping
-from decimal import Decimal
 from functools import reduce
 
 import gtd
+from gtd_drivers.events import plain
 from gtd_drivers.loop import settings
 from gtd_drivers.loop.journal import Journal
 from gtd_drivers.record.option_names import as_options
@@ -72,17 +72,6 @@ def spend(engine: gtd.Engine, turns: Iterable[gtd.Turn], usages: Iterable[gtd.Us
     transcripts = (gtd.transcript_path(engine.common_dir, commit) for commit in samples)
     estimated = any(path.exists() and b'"estimated":true' in path.read_bytes() for path in transcripts)
     return {**total._asdict(), "estimated": estimated}
-
-
-def plain(value: object) -> object:
-    """Return a value with its records as objects and its decimals as numbers."""
-    if isinstance(value, dict):
-        return {name: plain(item) for name, item in value.items()}
-    if isinstance(value, tuple) and hasattr(value, "_asdict"):
-        return plain(value._asdict())
-    if isinstance(value, tuple | list):
-        return [plain(item) for item in value]
-    return float(value) if isinstance(value, Decimal) else value
 
 
 def _sketch(git: Git, position: gtd.Position, todo: str | None) -> str:

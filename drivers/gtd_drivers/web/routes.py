@@ -13,6 +13,7 @@ from starlette.routing import Route
 
 import gtd
 from gtd import diagram
+from gtd_drivers.events import plain
 from gtd_drivers.web import actions, diffs, documents, history
 from gtd_drivers.web.access import API, Keys
 from gtd_drivers.web.colours import colours
@@ -124,7 +125,7 @@ def _as_json(endpoint: Callable[[Request], Awaitable[object]]) -> Callable[[Requ
             result = await endpoint(request)
         except (gtd.GtdError, OSError) as error:
             return _json(documents.problem(error), 400 if isinstance(error, gtd.UsageError) else 409)
-        return result if isinstance(result, Response) else _json(documents.plain(result))
+        return result if isinstance(result, Response) else _json(plain(result))
 
     return answer
 

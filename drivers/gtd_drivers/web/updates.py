@@ -9,6 +9,7 @@ from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
 import gtd
+from gtd_drivers.record.transcripts import LIVE_TRANSCRIPT
 from gtd_drivers.web.documents import Document
 from gtd_drivers.web.subjects import Subject
 from gtd_drivers.web.transcripts import TranscriptReader
@@ -102,7 +103,7 @@ class Updates(Response):
         while True:
             with suppress(gtd.UsageError):
                 if git_dir := (await self._subject.follower(self._job)).git_dir:
-                    reader = reader or TranscriptReader(git_dir / "gtd-turn.jsonl")
+                    reader = reader or TranscriptReader(git_dir / LIVE_TRANSCRIPT)
                     entries, replaced = await anyio.to_thread.run_sync(reader.read)
                     if entries or replaced:
                         await push({"activity": {"entries": entries, "replaced": replaced}})

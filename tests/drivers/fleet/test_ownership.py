@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 
 from tests.drivers.fleet.harness import ASK, WORKFLOW
-from tests.support.repo import Repo, lacking, write_executable
+from tests.safety.scenes import use_git
+from tests.support.repo import Repo, write_executable
 
-NEW_GIT = Path(__file__).parents[3] / ".tools/conda/bin/git"
 REWRITES = {
     "amend": "git reset -q HEAD^; git add job.txt; git commit -q --amend -m 'feat: mine'",
     "amend-a-squash": "git reset -q trunk; git add job.txt; git commit -q --amend --no-edit",
@@ -113,9 +113,7 @@ def test_a_hooks_folder_that_git_ignores_works_by_hand_in_a_job_and_none_enters_
 
 @pytest.mark.full
 def test_a_hook_from_gits_config_touches_no_turn_in_a_rebase(fleet, repo, home):
-    if not NEW_GIT.exists():
-        lacking("needs a git that reads hooks from its config")
-    (home / "bin/git").symlink_to(NEW_GIT)
+    use_git(home, "conda")
     fleet.run(job=ASK)
     subjects = repo.subjects("gtd/job")[:2]
     repo.git("config", "hook.a ticket.event", "prepare-commit-msg")

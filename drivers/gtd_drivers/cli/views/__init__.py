@@ -6,13 +6,13 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 
 from gtd_drivers import events
-from gtd_drivers.cli.views.lines import Narrator, for_command, one_line
+from gtd_drivers.cli.views.lines import Narrator, for_command, one_line, print_line
 
 
 @contextmanager
 def view(env: Mapping[str, str], stopping: threading.Event) -> Iterator[events.Listener]:
     """Yield the listener that shows a run to a person; `stopping` is set when it begins to shut down."""
-    if sys.stdout.isatty() and not env.get("NO_COLOR") and env.get("TERM") != "dumb":
+    if is_live(env):
         from gtd_drivers.cli.views.live import live_view
 
         with live_view(stopping) as listener:
@@ -54,6 +54,11 @@ def _plain_view() -> events.Listener:
 
     def show(event: events.Event) -> None:
         for line in narrator.lines(event):
-            print(line.text, file=sys.stderr if line.trouble else sys.stdout, flush=True)
+            print_line(line)
 
     return show
+
+
+def is_live(env: Mapping[str, str]) -> bool:
+    """Whether stdout is a terminal that may be redrawn."""
+    return sys.stdout.isatty() and not env.get("NO_COLOR") and env.get("TERM") != "dumb"

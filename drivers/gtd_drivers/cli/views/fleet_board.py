@@ -1,6 +1,5 @@
 """The lines that tell a person what the jobs of a run did."""
 
-import sys
 from collections.abc import Callable, Mapping
 
 from gtd_drivers import events
@@ -55,10 +54,6 @@ class Board:
         for line in lines:
             text = "\n".join(f"[{job}] {part}".rstrip() for part in harmless(line.text).split("\n"))
             self._write(line._replace(text=text))
-
-
-def print_line(line: Line) -> None:
-    print(line.text, file=sys.stderr if line.trouble else sys.stdout, flush=True)
 
 
 def _ending(end: events.Outcome) -> Line:

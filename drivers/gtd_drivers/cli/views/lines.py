@@ -1,6 +1,7 @@
 """The lines that tell a person what a run did, the same at a terminal and in a pipe."""
 
 import re
+import sys
 import time
 from collections.abc import Iterator
 from datetime import datetime, timedelta
@@ -191,3 +192,7 @@ def _retry(event: events.Retry) -> str:
 
 def _count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def print_line(line: Line) -> None:
+    print(line.text, file=sys.stderr if line.trouble else sys.stdout, flush=True)

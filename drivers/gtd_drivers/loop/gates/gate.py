@@ -115,7 +115,7 @@ class Gate:
         draft: bool = False,
     ) -> None:
         """Comment on a review, or elsewhere leave a note for the next agent turn; a `draft` waits for `hand_in`."""
-        from gtd.steering import review
+        from gtd.steering import Comment, review
 
         _require_words(text, "note")
         if not can_comment_on(path, line, last_line):
@@ -124,8 +124,7 @@ class Gate:
         if self.review:
             await self._rewrite(self.file, lambda guide: review.comment(guide, text, name, line, last_line))
         else:
-            place = ":".join(str(part) for part in (name, line) if part)
-            await self._act(lambda engine: _post_note(engine, f"{place}: {text}" if place else text))
+            await self._act(lambda engine: _post_note(engine, Comment(text, name, line).with_place))
         if self.takes_notes and not draft:
             await self.hand_in()
 
@@ -255,10 +254,10 @@ def _shown(engine: gtd.Engine) -> gtd.Gate | None:
 async def note(path: str | os.PathLike[str], text: str, *, env: Mapping[str, str] | None = None) -> None:
     """Leave a note at any point of a process, also while a run is at work. At a review it is a comment."""
     env = os.environ if env is None else env
-    if gate := await read_gate(path, env=env):
+    engine = await open_engine(path, env)
+    if gate := await gate_of(engine, env, None):
         return await gate.note(text)
     _require_words(text, "note")
-    engine = await open_engine(path, env)
     require_person(engine.common_dir, env)
     if not (await anyio.to_thread.run_sync(engine.status)).position.turns:
         raise gtd.UsageError("no process is under way, so nobody would read a note", "Give the words as a sketch.")

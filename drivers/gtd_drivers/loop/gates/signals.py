@@ -55,10 +55,6 @@ class GateSignals:
         while self._waiting.exists():  # noqa: ASYNC110
             await anyio.sleep(_POLL_SECONDS)
 
-    def wake(self) -> bool:
-        """Let a run that waits go on, and return whether there was one."""
-        try:
-            self._waiting.unlink()
-        except FileNotFoundError:
-            return False
-        return True
+    def wake(self) -> None:
+        """Let a run that waits go on."""
+        self._waiting.unlink(missing_ok=True)

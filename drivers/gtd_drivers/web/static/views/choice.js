@@ -3,7 +3,7 @@
 import { fill, h, prose } from "../dom.js";
 import { button, card, noteBox, spoken } from "../parts.js";
 import { ShownGate } from "./gate.js";
-import { noteList } from "./working.js";
+import { nextTurnNote, noteList } from "./working.js";
 
 export function choiceView(session) {
   const shown = new ShownGate(session);
@@ -29,12 +29,7 @@ export function choiceView(session) {
     fill(ways, gate.choices.filter(offered).map(way));
   }
 
-  const note = {
-    label: "A note for the next agent turn",
-    verb: "Leave note",
-    send: (text) => session.act("note", { text }),
-  };
-  const words = session.acts && noteBox(shown.drafts, answering ?? note);
+  const words = session.acts && noteBox(shown.drafts, answering ?? nextTurnNote(session));
   const choices = card("Your choices", ways);
   const controls = session.now.gate.takesReply ? [words, choices] : [choices, notes, words];
   return { element: h("div.column", shown.heading(), shown.notices, file, controls), update };

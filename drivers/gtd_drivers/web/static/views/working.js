@@ -30,12 +30,7 @@ export function workingView(session) {
     if (follows) activity.scrollTop = activity.scrollHeight;
   }
 
-  const send = (text) => session.act("note", { text });
-  const box = noteBox(new Drafts(session.now.root), {
-    label: "A note for the next agent turn",
-    verb: "Leave note",
-    send,
-  });
+  const box = noteBox(new Drafts(session.now.root), nextTurnNote(session));
   const element = h(
     "div.column",
     h("div.spread", top, stop),
@@ -46,6 +41,12 @@ export function workingView(session) {
   );
   return { element, update };
 }
+
+export const nextTurnNote = (session) => ({
+  label: "A note for the next agent turn",
+  verb: "Leave note",
+  send: (text) => session.act("note", { text }),
+});
 
 function title(session) {
   const { now } = session;
