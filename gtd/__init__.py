@@ -45,7 +45,7 @@ if TYPE_CHECKING:
     )
     from gtd.core.wording import rows
     from gtd.engine import Engine
-    from gtd.git.local import note_path, transcript_path
+    from gtd.git.local import find_transcript, note_path, transcript_path
     from gtd.steering import Comment
     from gtd.workflow.model import Config, Edge, Setting, State
     from gtd.workflow.variables import parse_vars
@@ -103,6 +103,7 @@ __all__ = [
     "Validation",
     "add_usage",
     "command_digest",
+    "find_transcript",
     "gate_document",
     "is_litter",
     "note_path",

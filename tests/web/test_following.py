@@ -9,10 +9,12 @@ import anyio
 import pytest
 
 import gtd
+from gtd_drivers.agents import Said
 from gtd_drivers.web import follower as follower_module
 from gtd_drivers.web import watch
 from gtd_drivers.web.follower import Follower
 from gtd_drivers.web.transcripts import TranscriptReader
+from tests.drivers.driving import drive
 from tests.support.repo import Repo, write_executable
 from tests.support.small import SMALL, TICKED, play
 
@@ -28,6 +30,11 @@ def follow(monkeypatch):
         return lambda: anyio.run(follower.now)
 
     return start
+
+
+def rebase(repo):
+    base = repo.engine.status().position.base
+    repo.git("rebase", "-q", repo.git("commit-tree", "-m", "upstream", "-p", base, f"{base}^{{tree}}"))
 
 
 def test_an_idle_page_starts_no_git_and_still_sees_an_editor_and_a_landing(small, home, serve):
@@ -86,6 +93,18 @@ def test_a_cost_that_was_worked_out_from_tokens_is_an_estimate(small, home, foll
     small.run("gtd-loop", "--once", "--agent", "codex")
     spend = follow(small)()["spend"]
     assert (spend["cost"], spend["estimated"]) == (2, True)
+    rebase(small)
+    assert follow(small)()["spend"] == spend
+
+
+def test_an_escalation_shows_the_agents_last_words_also_after_a_rebase(small, follow):
+    play(small, "work.building")
+    give_up = [lambda task: task.report(Said("The API is gone.")), {}]
+    drive(small, give_up)
+    assert drive(small, give_up, give_up, consent="given").outcome.state == "work.stuck"
+    assert "The API is gone." in json.dumps(follow(small)()["gate"]["message"])
+    rebase(small)
+    assert "The API is gone." in json.dumps(follow(small)()["gate"]["message"])
 
 
 @pytest.mark.parametrize(

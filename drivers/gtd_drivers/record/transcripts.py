@@ -57,7 +57,8 @@ class Transcript:
 
 def last_words(common_dir: Path, commit: gtd.Commit) -> str:
     """Return the end of what the agent last said in a turn that has landed; empty if nothing is kept of that."""
-    return _last_words(gtd.transcript_path(common_dir, commit))
+    path = gtd.find_transcript(common_dir, commit)
+    return _last_words(path) if path else ""
 
 
 def _last_words(path: Path) -> str:

@@ -6,6 +6,7 @@ from functools import reduce
 import gtd
 from gtd_drivers.events import plain
 from gtd_drivers.loop import settings
+from gtd_drivers.loop.gates.gate import shown_gate
 from gtd_drivers.loop.journal import Journal
 from gtd_drivers.record.option_names import as_options
 from gtd_drivers.record.outcomes import read_outcome
@@ -26,7 +27,7 @@ def now(engine: gtd.Engine, git: Git, *, running: bool) -> Document | None:
     """
     status = engine.status()
     position, chart = status.position, engine.chart()
-    gate = engine.gate() if position.kind == "message" else None
+    gate = shown_gate(engine) if position.kind == "message" else None
     if gate and gate.tip != position.tip:
         return None
     usages = [*position.usage, Journal(engine.git_dir).record.spent] if position.turns else []
@@ -69,8 +70,8 @@ def spend(engine: gtd.Engine, turns: Iterable[gtd.Turn], usages: Iterable[gtd.Us
         return None
     # Only a transcript says that a cost was worked out from tokens. One turn of each model tells.
     samples = {turn.usage.model: turn.commit for turn in turns if turn.usage.cost}.values()
-    transcripts = (gtd.transcript_path(engine.common_dir, commit) for commit in samples)
-    estimated = any(path.exists() and b'"estimated":true' in path.read_bytes() for path in transcripts)
+    transcripts = (gtd.find_transcript(engine.common_dir, commit) for commit in samples)
+    estimated = any(path and b'"estimated":true' in path.read_bytes() for path in transcripts)
     return {**total._asdict(), "estimated": estimated}
 
 

@@ -193,12 +193,12 @@ class Gate:
             engine = self._engine_for_person()
             # Of two who saw the same gate and act at once, the second must be refused.
             with filelock.FileLock(engine.git_dir / "gtd-gate.lock"):
-                if not (now := _shown(engine)) or now.tip != self.tip:
+                if not (now := shown_gate(engine)) or now.tip != self.tip:
                     raise _stale("the process has moved on since this gate was shown")
                 self.require(stamp=now.stamp)
                 self._show(now)
                 action(engine)
-                self._show(_shown(engine) or now)
+                self._show(shown_gate(engine) or now)
 
         await anyio.to_thread.run_sync(act)
 
@@ -239,11 +239,11 @@ async def read_gate(
 
 async def gate_of(engine: gtd.Engine, env: Mapping[str, str], job: str | None) -> Gate | None:
     """Return the gate at which an engine's process waits, if it does."""
-    value = await anyio.to_thread.run_sync(_shown, engine)
+    value = await anyio.to_thread.run_sync(shown_gate, engine)
     return value and Gate(value, engine.root, env, job)
 
 
-def _shown(engine: gtd.Engine) -> gtd.Gate | None:
+def shown_gate(engine: gtd.Engine) -> gtd.Gate | None:
     """Return the engine's gate, with the last words of an agent that has given up."""
     gate = engine.gate()
     if gate and gate.kind == "choice" and (words := quote_agent(engine, engine.next())):
