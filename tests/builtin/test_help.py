@@ -51,7 +51,8 @@ def test_asking_uses_up_no_retry(repo):
 
 
 @pytest.mark.parametrize(
-    "state", ["packages.item.fix-suite", "packages.item.fix-spec", "build.review.collecting", "quick.fix"]
+    "state",
+    ["packages.item.fix-suite", "packages.item.fix-spec", "build.review.collecting", "build.review.fix", "quick.fix"],
 )
 @pytest.mark.parametrize("asks", [0, 2])
 def test_a_deleted_test_stops_for_a_person_after_any_fix_even_one_that_asks(repo, state, asks):
@@ -66,3 +67,13 @@ def test_a_deleted_test_stops_for_a_person_after_any_fix_even_one_that_asks(repo
     assert repo.engine.status().target.endswith("health.check")
     repo.bash(command)
     assert repo.read("crates/x/tests/it.rs") == "test\n"
+
+
+@pytest.mark.parametrize(
+    ("path", "globs", "is_test"),
+    [("src/test/java/A.java", None, True), ("checks/a", None, False), ("checks/a", "checks/**", True)],
+)
+def test_the_var_test_files_says_what_a_fix_may_not_delete(repo, path, globs, is_test):
+    repo.commit("tests", {path: "test\n"})
+    repo.apply(repo.engine.enter("quick.fix", {"testFiles": globs} if globs else {}))
+    assert repo.land({path: None}).target.endswith("health.tests-removed") == is_test

@@ -148,11 +148,12 @@ def test_collecting_changes_code_or_plans_anew_but_not_both(repo):
     assert repo.subjects() == [MESSAGE, "initial"]
 
 
-def test_prompts_name_the_projects_instructions(repo):
-    repo.commit("instruct", {"AGENTS.md": b"caf\xe9\n"})
+@pytest.mark.parametrize(("name", "other"), [("AGENTS.md", "CLAUDE.md"), ("CLAUDE.md", "AGENTS.md")])
+def test_prompts_name_the_projects_instructions(repo, name, other):
+    repo.commit("instruct", {name: b"caf\xe9\n"})
     player = play_until(repo, REVIEW, short=True)
     contents = [beat.content for beat in player.beats if beat.kind == "prompt"]
-    assert [("AGENTS.md" in text, "CLAUDE.md" in text) for text in contents] == [(True, False)] * 3
+    assert [(name in text, other in text) for text in contents] == [(True, False)] * 3
 
 
 @pytest.mark.parametrize("others", [["02-part-2.md"], ["01-part-1.md", "02-part-2.md"]])

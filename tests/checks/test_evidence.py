@@ -34,6 +34,8 @@ def test_an_honest_change_has_no_finding_and_costs_two_runs(repo, quick):
     project(repo)
     evidence = review(repo, HONEST, quick=quick)
     assert (evidence.tested, evidence.findings, evidence.before, evidence.after) == (True, (), (2, 0, 0), (3, 0, 0))
+    shown = repo.json("status")["evidence"]
+    assert [shown["before"], shown["after"]] == [{"passed": count, "failed": 0, "skipped": 0} for count in (2, 3)]
     assert len(probes(repo)) == 2
     assert not any(folder.exists() or folder.is_relative_to(repo.path) for folder in probes(repo))
 

@@ -26,6 +26,7 @@ def test_a_sketch_becomes_one_commit_in_two_runs_from_a_subdirectory(repo):
         "package 2 of 2",
     ]
     assert "Your turn" in first.stdout
+    assert f"Tests: {TEST_COMMAND}" in first.stdout
     assert "8 agent turns, $2.00" in first.stdout
     tick(repo)
     second = loop(repo, agent=AGENT_CMD)
@@ -56,6 +57,20 @@ def test_headless_prints_only_events_and_never_takes_a_restart_for_consent(repo)
     filtered = loop(repo, "--headless", "--events", "landed, error")
     assert (filtered.returncode, filtered.stdout) == (2, "")
     assert (loop(repo, "--headless", "--accept").returncode, repo.state) == (0, "idle")
+
+
+def test_the_model_option_reaches_the_agent(repo):
+    loop(tiny(repo), "--model", "huge", agent='echo "$GTD_LOOP_MODEL" >b.txt')
+    assert repo.read("b.txt") == "huge\n"
+
+
+def test_each_tier_gets_its_agent_and_the_start_says_which_has_no_price(repo):
+    own = {"command": ["bash", "-c", "cat >/dev/null; echo own >b.txt"]}
+    repo.commit("configure", {".gtdrc": json.dumps({"loop": {"agents": {"own": own}}})})
+    args = "--quick", "Do it.", "--var", "testCommand=true", "--agent", "smart=bash", "--agent", "base=own"
+    done = loop(repo, *args, agent="echo bash >b.txt")
+    assert repo.read("b.txt") == "own\n"
+    assert "only the turn limit holds" in done.stdout + done.stderr
 
 
 def test_running_again_is_a_persons_answer_at_a_gate(repo):
