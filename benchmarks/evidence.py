@@ -43,7 +43,7 @@ def _check_and_suite(repo: Repo, change: dict[str, str], rounds: int) -> tuple[l
         checks.append(seconds(check))
         suites.append(seconds(suite))
     repo.land()
-    recorded = player.engine.status().position.turns[-1].evidence
+    recorded = player.engine.position().turns[-1].evidence
     assert recorded, "the check gathered no evidence"
     assert not recorded.findings, recorded
     return checks, statistics.median(suites)

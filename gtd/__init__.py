@@ -7,6 +7,7 @@ from gtd.errors import ConfigError, GtdError, Refusal, RepositoryError, UsageErr
 if TYPE_CHECKING:
     from gtd.core.gate import Choice, Gate, GateQuestion, GateReview, GuidePointer, Option, gate_document
     from gtd.core.litter import is_litter
+    from gtd.core.records import Receipt
     from gtd.core.results import (
         Abandonment,
         Beat,
@@ -28,8 +29,9 @@ if TYPE_CHECKING:
     )
     from gtd.core.rounds import ReviewRound
     from gtd.core.tested import command_digest
+    from gtd.core.turns import parse_turn, squashed_tip
     from gtd.core.undone import Undo
-    from gtd.core.usage import add_usage
+    from gtd.core.usage import add_usage, has_landed
     from gtd.core.values import (
         Change,
         Commit,
@@ -83,6 +85,7 @@ __all__ = [
     "Option",
     "Package",
     "Position",
+    "Receipt",
     "Refusal",
     "RepositoryError",
     "Restoration",
@@ -105,10 +108,13 @@ __all__ = [
     "command_digest",
     "find_transcript",
     "gate_document",
+    "has_landed",
     "is_litter",
     "note_path",
+    "parse_turn",
     "parse_vars",
     "rows",
+    "squashed_tip",
     "transcript_path",
 ]
 
@@ -118,19 +124,30 @@ COMMANDS = (
 )
 
 if not TYPE_CHECKING:
-    # The cheapest to import come first.
-    _HOMES = (
-        *("core.litter", "core.values", "core.usage", "core.wording", "steering", "workflow.model", "git.local"),
-        *("workflow.variables", "core.results", "engine", "core.tested", "core.rounds", "core.gate"),
-    )
+    _HOMES = {
+        "core.gate": "Choice Gate GateQuestion GateReview GuidePointer Option gate_document",
+        "core.litter": "is_litter",
+        "core.records": "Receipt",
+        "core.rounds": "ReviewRound",
+        "core.tested": "command_digest",
+        "core.turns": "parse_turn squashed_tip",
+        "core.undone": "Undo",
+        "core.usage": "add_usage has_landed",
+        "core.values": "Change Commit Counts Evidence EvidenceFinding Note Package Run Tokens Turn Usage",
+        "core.wording": "rows",
+        "engine": "Engine",
+        "git.local": "find_transcript note_path transcript_path",
+        "steering": "Comment",
+        "workflow.model": "Config Edge Setting State",
+        "workflow.variables": "parse_vars",
+    }
 
     def __getattr__(name: str) -> object:
         # On demand, so that a command such as `gtd check` does not pay for the whole engine.
         from importlib import import_module
 
-        if name in __all__:
-            for home in _HOMES:
-                if value := getattr(import_module(f"gtd.{home}"), name, None):
-                    globals()[name] = value
-                    return value
-        raise AttributeError(f"module 'gtd' has no attribute {name!r}")
+        if name not in __all__:
+            raise AttributeError(f"module 'gtd' has no attribute {name!r}")
+        home = next((home for home, names in _HOMES.items() if name in names.split()), "core.results")
+        globals()[name] = value = getattr(import_module(f"gtd.{home}"), name)
+        return value

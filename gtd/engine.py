@@ -19,6 +19,7 @@ from gtd.core.results import (
     Forgetting,
     Landing,
     Log,
+    Position,
     Restoration,
     Scripts,
     Status,
@@ -27,12 +28,13 @@ from gtd.core.results import (
     Validation,
 )
 from gtd.core.usage import checked
-from gtd.core.values import Note, Usage
+from gtd.core.values import Commit, Note, Usage
 from gtd.errors import Refusal, RepositoryError, UsageError
-from gtd.git.reading import PLAIN, Purpose
+from gtd.git.head import checked_out
+from gtd.git.reading import HISTORY_ONLY, PLAIN, Purpose, Reading
 from gtd.git.repository import Repository, find_directories
 from gtd.loaded import Loaded
-from gtd.workflow import variables
+from gtd.workflow import cache, variables
 from gtd.workflow.model import HUMAN, Config
 
 if TYPE_CHECKING:
@@ -46,13 +48,22 @@ class Engine:
     """
 
     def __init__(
-        self, path: str | os.PathLike[str] = ".", env: Mapping[str, str] | None = None, *, one_shot: bool = False
+        self,
+        path: str | os.PathLike[str] = ".",
+        env: Mapping[str, str] | None = None,
+        *,
+        one_shot: bool = False,
+        cached: bool = False,
     ) -> None:
-        """Find the worktree around `path`; `one_shot` starts sooner and is slower when called again and again."""
+        """Find the worktree around `path`.
+
+        `one_shot` starts sooner and is slower when called again and again. `cached` uses the commands' cache.
+        """
         self._env = dict(os.environ if env is None else env)
         self._path = Path(path).absolute()
         self._repository = Repository(self._path, self._env, in_process=not one_shot)
         self.root, self.git_dir, self.common_dir = self._repository.directories
+        self._cache = cache.find_store(self._env, self.root, renderings=one_shot) if cached else None
         self._loaded: Loaded | None = None
 
     def config(self) -> Config:
@@ -61,13 +72,13 @@ class Engine:
 
     def chart(self) -> Chart:
         """Return the workflow with the vars of the process under way applied."""
-        with self._repository.reading() as reading:
+        with self._reading() as reading:
             loaded = self._load()
             return loaded.chart(reading, loaded.process(reading, reading.head.tip), None)
 
     def guesses_test_command(self) -> bool:
         """Return whether the var `testCommand` is neither set nor backed by anything in the project."""
-        with self._repository.reading() as reading:
+        with self._reading() as reading:
             loaded = self._load()
             return loaded.guesses_test_command(reading, loaded.process(reading, reading.head.tip))
 
@@ -83,6 +94,22 @@ class Engine:
             path = self._env.get("GTD_LOOP_LOG") or str(self._relative(self.git_dir) / "gtd-loop.log")
             return describe.beat(rest, path, lambda check: _validator(rest, check), retry=retry)
 
+    def position(self) -> Position:
+        """Return where the process rests."""
+        with self._rest() as rest:
+            return describe.position(rest)
+
+    def commit(self, ref: str = "HEAD") -> Commit | None:
+        """Return the commit at a ref, which is given in full, or else the one with this full id."""
+        with self._repository.store() as store:
+            found = store.ref(ref) if ref == "HEAD" or "/" in ref else ref
+            return next(store.commits(found)) if found else None
+
+    def branch(self) -> str | None:
+        """Return the full name of the branch that is checked out; None if HEAD is detached, as in the review window."""
+        with self._repository.store() as store:
+            return checked_out(store)
+
     def status(self) -> Status:
         """Return where the process rests and what a landing would do."""
         with self._rest() as rest:
@@ -94,7 +121,7 @@ class Engine:
         from gtd.git.local import unlanded_usage
 
         if tip:
-            with self._repository.reading() as reading:
+            with self._reading() as reading:
                 return log.at(reading, tip, self.config().workflow)
         with self._rest() as rest:
             return log.here(rest, *unlanded_usage(self.git_dir))
@@ -103,7 +130,7 @@ class Engine:
         """Return all that is retained in any worktree, oldest first: ended processes, and turns that were undone."""
         from gtd.core import log
 
-        with self._repository.reading() as reading:
+        with self._reading() as reading:
             return log.retained(reading, self.config().workflow)
 
     def turn(self, commit: str) -> TurnDetails:
@@ -111,7 +138,7 @@ class Engine:
         from gtd.core import log
         from gtd.git.local import find_transcript, read_transcript
 
-        with self._repository.reading() as reading:
+        with self._reading() as reading:
             turn, changes = log.turn(reading, commit, self.config().workflow)
             diffstat = reading.diffstat(turn.commit.parents[0], turn.commit.id)
         path = find_transcript(self.common_dir, turn.commit)
@@ -222,15 +249,21 @@ class Engine:
 
     @contextmanager
     def _rest(self, entry_vars: Mapping[str, str] | None = None, purpose: Purpose = PLAIN) -> Iterator[Rest]:
-        with self._repository.reading(purpose) as reading:
+        with self._reading(purpose) as reading:
             loaded = self._load()
             process = loaded.process(reading, reading.head.tip)
             chart = loaded.chart(reading, process, entry_vars)
             yield Rest(chart, process, reading, Surroundings(loaded.own_files, sys.executable, purpose.authored))
 
+    @contextmanager
+    def _reading(self, purpose: Purpose = HISTORY_ONLY) -> Iterator[Reading]:
+        with cache.using(self._cache), self._repository.reading(purpose) as reading:
+            yield reading
+
     def _load(self) -> Loaded:
         if self._loaded is None or self._loaded.is_outdated():
-            self._loaded = Loaded(self.root, self._env)
+            with cache.using(self._cache):
+                self._loaded = Loaded(self.root, self._env)
         return self._loaded
 
     def _relative(self, path: Path) -> Path:

@@ -1,6 +1,5 @@
 """The commands that read a process, each a call of the engine and its two presentations."""
 
-import os
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -11,7 +10,6 @@ from gtd.core.values import Usage
 from gtd.engine import Engine
 from gtd.errors import UsageError
 from gtd.text import quote
-from gtd.workflow import cache
 
 SETTLED = 3
 
@@ -96,12 +94,11 @@ def forget(commit: str) -> Output:
 
 
 def _engine(*, anywhere: bool = False) -> Engine:
-    engine = Engine(one_shot=True)
+    engine = Engine(one_shot=True, cached=True)
     if not (anywhere or engine.root.samefile(Path())):
         raise UsageError(
             "this command must be run from the repository root", f"Go there with: cd {quote(str(engine.root))}"
         )
-    cache.enable(os.environ, engine.root)
     return engine
 
 

@@ -9,7 +9,8 @@ from gtd import engine
 from gtd.cli.output import Output
 from gtd.errors import Refusal, RepositoryError, UsageError
 from gtd.git.repository import find_directories
-from gtd.workflow import analysis, config, detection
+from gtd.workflow import analysis, detection
+from gtd.workflow.cascade import CONFIG_NAMES
 from gtd.workflow.schema import schema
 from gtd.workflow.show import show
 
@@ -21,7 +22,7 @@ def init() -> Output:
     directories = find_directories(directory, os.environ)
     if directories and not directories.root.samefile(directory):
         raise UsageError(f"gtd reads no config in a subdirectory: run this in the repository root, {directories.root}")
-    if existing := [name for name in config.CONFIG_NAMES if os.path.lexists(name)]:
+    if existing := [name for name in CONFIG_NAMES if os.path.lexists(name)]:
         raise UsageError(f"a gtd config already exists here: {existing[0]}", "Edit that file instead.")
     files = detection.DirectoryFiles(directory)
     test_command = detection.detect_test_command(files)

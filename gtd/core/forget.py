@@ -7,9 +7,10 @@ from gtd.core import log, plan, retention
 from gtd.core.plan import Move, Plan
 from gtd.core.rest import Rest
 from gtd.core.results import Log
-from gtd.core.snapshot import HISTORY, RETAINED, SAVED
+from gtd.core.snapshot import HISTORY
 from gtd.core.values import Commit
 from gtd.errors import Refusal
+from gtd.stored import RETAINED, SAVED
 from gtd.text import counted, printable
 
 

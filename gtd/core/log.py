@@ -7,7 +7,7 @@ from gtd.core.results import Log, LoggedTurn
 from gtd.core.retention import Retained
 from gtd.core.snapshot import HISTORY, Reader
 from gtd.core.turns import parse_turn, squashed_tip
-from gtd.core.usage import by_model
+from gtd.core.usage import by_model, has_landed
 from gtd.core.values import Turn, Usage
 from gtd.errors import RepositoryError, UsageError
 from gtd.text import printable
@@ -19,9 +19,8 @@ def here(rest: Rest, unlanded: Usage, spent_at: str) -> Log:
     if not rest.under_way and (tip := rest.reader.ref(HISTORY)):
         return _of_retained(rest.reader, rest.workflow, retention.find(rest.reader, tip))
     found = _of_process(rest.reader, rest.workflow, rest.process)
-    # A driver that was killed may have landed its spending and not yet struck it out.
-    landed = (turn.usage for turn in rest.process.turns if spent_at in turn.commit.parents)
-    return found._replace(unlanded=unlanded) if rest.under_way and unlanded not in (Usage(), *landed) else found
+    is_owed = rest.under_way and unlanded != Usage() and not has_landed(unlanded, spent_at, rest.process.turns)
+    return found._replace(unlanded=unlanded) if is_owed else found
 
 
 def at(reader: Reader, tip: str, workflow: Workflow) -> Log:

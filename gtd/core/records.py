@@ -20,6 +20,16 @@ class Receipt(NamedTuple):
     stop: str | None
     """Why the run is neither green nor red, and needs a person."""
 
+    @property
+    def text(self) -> str:
+        """The content of the file `RECEIPT`."""
+        return dump(document(self))
+
+    @staticmethod
+    def parse(data: bytes) -> "Receipt | None":
+        """Return the receipt in such a file; a malformed one says nothing."""
+        return _receipt(load(data))
+
 
 def dump(value: object) -> str:
     """Spell a value on one line that a commit message can hold."""
@@ -63,7 +73,7 @@ def note(value: object) -> Note | None:
     return None
 
 
-def receipt(value: object) -> Receipt | None:
+def _receipt(value: object) -> Receipt | None:
     match value:
         case {"tip": str(tip), **rest}:
             green, stop = rest.get("green"), rest.get("stop")

@@ -74,7 +74,7 @@ class Rest:
     @cached_property
     def receipt(self) -> records.Receipt | None:
         """What the suite runner has reported from this very rest."""
-        found = records.receipt(records.load(self.reader.receipt() or b"")) if self.state.kind == "script" else None
+        found = records.Receipt.parse(self.reader.receipt() or b"") if self.state.kind == "script" else None
         return found if found and found.tip == self.head.tip else None
 
     @cached_property

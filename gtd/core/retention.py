@@ -7,9 +7,10 @@ from gtd.core import plan, turns
 from gtd.core.plan import Built, Move, Step, Text
 from gtd.core.rest import Rest
 from gtd.core.results import Ending
-from gtd.core.snapshot import HISTORY, RETAINED, Reader
+from gtd.core.snapshot import HISTORY, Reader
 from gtd.core.values import Note, Usage
 from gtd.core.wording import rows
+from gtd.stored import RETAINED
 
 SQUASH = "Gtd-Squash"
 KEPT = "Gtd-Kept"

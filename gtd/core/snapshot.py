@@ -14,14 +14,6 @@ WINDOW_REFS = (REVIEW_HEAD, REVIEW_BASE, REVIEW_BRANCH)
 # Exists from when a script moves the branch until the working tree has followed. It names a commit whose parent is
 # the new tip and whose tree is what the working tree held, which tells a killed script's leftovers from new edits.
 CHECKOUT = "refs/worktree/gtd/checkout"
-# Folders of refs that all worktrees share, since `git gc` in one overlooks the refs of the others. The first has a ref
-# for each retained tip; the second holds what was saved of the pending changes, under the tip of that moment.
-RETAINED = "refs/gtd/retained"
-SAVED = "refs/gtd/saved"
-
-# In the git dir.
-RECEIPT = "gtd-run.json"
-INBOX = "gtd-notes"
 
 # The reflog messages by which an open window is told from a checkout of the same commit.
 WINDOW_OPENED = "gtd: open the review window"

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from decimal import Decimal
 
-from gtd.core.values import Tokens, Usage
+from gtd.core.values import Tokens, Turn, Usage
 from gtd.errors import UsageError
 
 UNSPECIFIED = "unspecified"
@@ -72,3 +72,8 @@ def total_cost(spent: Iterable[Usage]) -> Decimal | None:
     """Add up the costs that are known; None if there is none."""
     costs = [usage.cost for usage in spent if usage.cost is not None]
     return sum(costs, Decimal()) if costs else None
+
+
+def has_landed(usage: Usage, spent_at: str | None, turns: Iterable[Turn]) -> bool:
+    """Whether the turn after `spent_at` records this spending, which a killed driver may not have struck out."""
+    return any(turn.usage == usage for turn in turns if spent_at in turn.commit.parents)

@@ -36,9 +36,7 @@ def read_head(
             "this repository has no commit yet",
             "Make one first, such as with `git commit --allow-empty -m 'Initial commit'`.",
         )
-    branch = store.symbolic_ref("HEAD")
-    while branch and (aliased := store.symbolic_ref(branch)):
-        branch = aliased
+    branch = checked_out(store)
     tip, base = store.ref(REVIEW_HEAD), store.ref(REVIEW_BASE)
     stale = WINDOW_REFS if tip or base or store.ref(REVIEW_BRANCH) else ()
     stale_refs = (*stale, CHECKOUT) if store.ref(CHECKOUT) else stale
@@ -57,6 +55,14 @@ def read_head(
     if branch:
         _require_unmoved(branch, found, tip)
     return Head(head, tip, branch, stale_refs)
+
+
+def checked_out(store: Store) -> str | None:
+    """Return the branch that HEAD names, through any aliases."""
+    branch = store.symbolic_ref("HEAD")
+    while branch and (aliased := store.symbolic_ref(branch)):
+        branch = aliased
+    return branch
 
 
 def _moved_head(store: Store, window: Head, moves: Sequence[ReflogEntry], operation: str | None) -> Refusal:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 
 import pygit2
@@ -11,12 +12,18 @@ from gtd.core.snapshot import TreeEntry
 from gtd.core.values import Commit
 from gtd.errors import RepositoryError
 
+_KEPT_COMMITS = 2048
+_KEPT_TREES = 32
+
 
 class Libgit2Store:
     """A `Store` for the repositories that libgit2 reads just as git does."""
 
     def __init__(self, repository: pygit2.Repository) -> None:
         self._repository = repository
+        # Objects never change, and each reading asks for most of what the last one did.
+        self._commit = lru_cache(_KEPT_COMMITS)(self._read_commit)
+        self._entries = lru_cache(_KEPT_TREES)(self._read_entries)
 
     @classmethod
     def open(cls, git_dir: Path) -> "Libgit2Store | None":
@@ -44,11 +51,9 @@ class Libgit2Store:
 
     def commits(self, tip: str) -> Iterator[Commit]:
         below: tuple[str, ...] = (tip,)
-        with _reading(tip):
-            while below:
-                commit = self._repository[below[0]].peel(pygit2.Commit)
-                below = tuple(map(str, commit.parent_ids))
-                yield Commit(str(commit.id), str(commit.tree_id), below, commit.author.time, _message(commit))
+        while below:
+            yield (commit := self._commit(below[0]))
+            below = commit.parents
 
     def blob(self, commit: str, path: str) -> bytes | None:
         with _reading(path):
@@ -56,6 +61,15 @@ class Libgit2Store:
             return found.data if isinstance(found, pygit2.Blob) else None
 
     def entries(self, commit: str, directory: str) -> Mapping[str, TreeEntry]:
+        return self._entries(commit, directory)
+
+    def _read_commit(self, name: str) -> Commit:
+        with _reading(name):
+            commit = self._repository[name].peel(pygit2.Commit)
+            parents = tuple(map(str, commit.parent_ids))
+            return Commit(str(commit.id), str(commit.tree_id), parents, commit.author.time, _message(commit))
+
+    def _read_entries(self, commit: str, directory: str) -> Mapping[str, TreeEntry]:
         with _reading(directory):
             found = self._entry(commit, directory)
             listed = list(found) if isinstance(found, pygit2.Tree) else []

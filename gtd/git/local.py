@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from gtd.core import records
-from gtd.core.snapshot import INBOX
 from gtd.core.usage import parse_cost
 from gtd.core.values import Commit, Tokens, Usage
+from gtd.stored import INBOX, JOURNAL
 from gtd.text import read_file
 
 
@@ -65,4 +65,4 @@ def is_turn_running(git_dir: Path) -> bool:
 
 
 def _journal(git_dir: Path) -> object:
-    return records.load(read_file(git_dir / "gtd-loop.json") or b"")
+    return records.load(read_file(git_dir / JOURNAL) or b"")

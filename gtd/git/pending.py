@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 
 from gtd.core.snapshot import Head, Worktree
 from gtd.git import worktree
-from gtd.git.command import ReadOnlyGit, fields
+from gtd.git.command import GitProcess, ReadOnlyGit, fields
 from gtd.git.directories import Directories
 from gtd.git.store import Store
 from gtd.git.worktree import DELETED, DOUBTFUL, MODIFIED, STAGED_NEW, UNCHANGED, Scratch
@@ -21,19 +21,22 @@ _MANY = 50
 
 
 class Pending:
-    """Starts git on the status at once, so that it works while the rest is read."""
+    """The pending changes of one reading."""
 
-    def __init__(self, directories: Directories, git: ReadOnlyGit, store: Store, stack: ExitStack) -> None:
+    def __init__(self, directories: Directories, git: ReadOnlyGit, store: Store) -> None:
         self._directories = directories
         self._git = git
         self._store = store
         self._entries = cache(store.entries)
         # With a sparse index, even a status may write trees.
         self.sparse = (directories.git_dir / "info/sparse-checkout").exists()
+        self._status: GitProcess | None = None
+
+    def start(self, stack: ExitStack) -> None:
+        """Set git to work on the status, while the rest is read."""
         # In the window, where HEAD is detached, the status is taken on another index.
-        self._status = (
-            None if self.sparse or not store.symbolic_ref("HEAD") else stack.enter_context(git.start(*worktree.STATUS))
-        )
+        if not self.sparse and self._store.symbolic_ref("HEAD"):
+            self._status = stack.enter_context(self._git.start(*worktree.STATUS))
 
     def read(self, head: Head, authored: Collection[str]) -> Worktree:
         """Return how the working tree differs from the tip."""

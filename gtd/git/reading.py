@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gtd.core.results import FileStat
-from gtd.core.snapshot import CHECKOUT, INBOX, RECEIPT, IgnoreRule, ReflogEntry, Snapshot, TreeEntry, Worktree
+from gtd.core.snapshot import CHECKOUT, IgnoreRule, ReflogEntry, Snapshot, TreeEntry, Worktree
 from gtd.core.values import Change, Commit, Note
 from gtd.errors import RepositoryError
 from gtd.git.command import ReadOnlyGit, fields
@@ -15,6 +15,7 @@ from gtd.git.directories import Directories
 from gtd.git.head import read_head
 from gtd.git.pending import Pending
 from gtd.git.store import Store
+from gtd.stored import INBOX, RECEIPT
 from gtd.text import printable, read_file, read_text
 
 _OPERATIONS = {
@@ -34,9 +35,11 @@ class Purpose(NamedTuple):
     """The files that an agent wrote, which are changes even if they are named like litter."""
     follow_branch: bool = False
     """Whether to read the branch of an open window that has moved on, where that is otherwise refused."""
+    needs_status: bool = True
 
 
 PLAIN = Purpose()
+HISTORY_ONLY = Purpose(needs_status=False)
 
 
 class Reading:
@@ -50,7 +53,9 @@ class Reading:
         # Some commands load the index for no need, and expanding a sparse one writes trees.
         self._git = ReadOnlyGit(git.directory, git.env | {"GIT_INDEX_FILE": str(directories.git_dir / "gtd-no-index")})
         self._store = store
-        self._pending = Pending(directories, git, store, stack)
+        self._pending = Pending(directories, git, store)
+        if purpose.needs_status:
+            self._pending.start(stack)
         self.head = read_head(store, self.reflog, self._operation, follow_branch=purpose.follow_branch)
         self._started = {self.head.tip: store.commits(self.head.tip)}
 

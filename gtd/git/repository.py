@@ -66,9 +66,14 @@ class Repository:
     @contextmanager
     def reading(self, purpose: Purpose = PLAIN) -> Iterator[Reading]:
         """Start git on the slow questions; no process outlives the block."""
-        with ExitStack() as stack:
-            store = self._libgit2 or GitStore(self.directories, self._git, stack)
+        with self.store() as store, ExitStack() as stack:
             yield Reading(self.directories, self._git, store, stack, purpose)
+
+    @contextmanager
+    def store(self) -> Iterator[Store]:
+        """Yield the refs and objects."""
+        with ExitStack() as stack:
+            yield self._libgit2 or GitStore(self.directories, self._git, stack)
 
     @cached_property
     def _libgit2(self) -> Store | None:

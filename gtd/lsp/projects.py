@@ -53,7 +53,7 @@ class Projects:
     def steering_file(self, near: Path) -> Path:
         """Return the file of the state where the repository around `near` rests, whether or not it exists."""
         engine = self._engine(near)
-        position = engine.status().position
+        position = engine.position()
         if not position.file:
             raise GtdError(f"the state {position.state} has no steering file")
         return engine.root / position.file

@@ -8,8 +8,9 @@ from typing import NamedTuple, assert_never
 from gtd.core import plan
 from gtd.core.litter import LITTER, is_litter
 from gtd.core.plan import Built, FileText, Move, Step, Text
-from gtd.core.snapshot import INBOX, SAVED, WINDOW_CLOSED, WINDOW_OPENED
+from gtd.core.snapshot import WINDOW_CLOSED, WINDOW_OPENED
 from gtd.core.values import Change
+from gtd.stored import INBOX, SAVED
 from gtd.text import printable, quote
 
 

@@ -8,13 +8,13 @@ from typing import NamedTuple
 from gtd.errors import RepositoryError
 from gtd.text import read_text
 from gtd.workflow import machines, shapes, states
+from gtd.workflow.cascade import config_places
 from gtd.workflow.checker import Checker
 from gtd.workflow.content import BUILTIN, ContentFiles
 from gtd.workflow.document import Node, Unreadable, overlay, parse
 from gtd.workflow.findings import Findings, quoted
 from gtd.workflow.model import HUMAN, Config, Mode, Setting, Workflow
 
-CONFIG_NAMES = (".gtdrc", ".gtdrc.json", ".gtdrc.yaml", ".gtdrc.yml", "gtd.config.json", "gtd.config.yaml")
 BUILTIN_MODES = ("qa", "review")
 DEFAULT_STATE_DIR = ".gtd"
 
@@ -34,10 +34,18 @@ def load(directory: Path, env: Mapping[str, str], root: Path | None = None) -> C
 
 def load_source(directory: Path, env: Mapping[str, str], root: Path | None = None) -> Source:
     """Return what `load` does, together with what it was made from."""
+    return _source(config_places(directory, env), root)
+
+
+def bundled() -> Workflow:
+    """Return the workflow that holds where there is no config file."""
+    return _source([], None).config.workflow
+
+
+def _source(levels: Sequence[Sequence[Path]], root: Path | None) -> Source:
     findings = Findings()
-    levels = [[level / name for name in CONFIG_NAMES] for level in _levels(directory, env)]
     merged = _merge(_layers(levels, findings), findings)
-    files = ContentFiles(root and _real(root))
+    files = ContentFiles(root and Path(os.path.realpath(root)))
     checker = Checker(findings, files)
     top = checker.fields(shapes.CONFIG, merged, "")
     workflow = _workflow(top, checker)
@@ -51,19 +59,6 @@ def load_source(directory: Path, env: Mapping[str, str], root: Path | None = Non
 def seeded_command(mode: str) -> str:
     """Return the `validate` template that a built-in format has unless a config gives it another."""
     return f"gtd check {mode} <%= it.file | quote %>"
-
-
-def _real(path: Path | str) -> Path:
-    return Path(os.path.realpath(path))
-
-
-def _levels(directory: Path, env: Mapping[str, str]) -> list[Path]:
-    """Return the directories that have a say, outermost first."""
-    start = _real(directory)
-    levels = [start, *start.parents]
-    if env.get("HOME") and (home := _real(env["HOME"])) in levels:
-        del levels[levels.index(home) + 1 :]
-    return levels[::-1]
 
 
 def _layers(levels: Sequence[Sequence[Path]], findings: Findings) -> list[Node]:

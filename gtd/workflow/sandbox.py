@@ -1,5 +1,7 @@
 """Jinja, held to what a template from a stranger's repository may do: read `it`, and finish soon."""
 
+import marshal
+import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -16,6 +18,7 @@ from jinja2.visitor import NodeTransformer
 
 from gtd.errors import ConfigError, GtdError
 from gtd.text import MAX_FILE_BYTES, quote
+from gtd.workflow.cache import Inputs, remembered
 from gtd.workflow.findings import quoted, suggestion
 from gtd.workflow.tags import TAG
 
@@ -84,8 +87,13 @@ def _bounded() -> Iterator[None]:
 @lru_cache(maxsize=512)
 def _compiled(source: str, partials: tuple[tuple[str, str], ...]) -> jinja2.Template:
     environment = _environment(partials)
-    tree = _Metering().visit(environment.parse(_one_printing_tag(source)))
-    return environment.from_string(tree.set_environment(environment))
+
+    def make(_: Inputs) -> bytes:
+        tree = _Metering().visit(environment.parse(_one_printing_tag(source)))
+        return marshal.dumps(environment.compile(tree.set_environment(environment)))
+
+    code = marshal.loads(remembered("code", (source, jinja2.__file__, os.stat(jinja2.__file__).st_ctime_ns), make))
+    return jinja2.Template.from_code(environment, code, environment.make_globals(None))
 
 
 @lru_cache(maxsize=16)

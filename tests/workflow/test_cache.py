@@ -1,6 +1,5 @@
 import os
 import shutil
-from contextvars import copy_context
 from pathlib import Path
 
 import pytest
@@ -34,10 +33,14 @@ def project(repo):
 
 @pytest.fixture
 def with_cache(tmp_path):
-    context = copy_context()
-    context.run(cache.enable, {"XDG_CACHE_HOME": str(tmp_path / "cache")}, tmp_path / "project")
-    assert context.run(cache.is_enabled)
-    return context.run
+    store = cache.find_store({"XDG_CACHE_HOME": str(tmp_path / "cache")}, tmp_path / "project", renderings=True)
+    assert store
+
+    def run(function, *arguments, **named):
+        with cache.using(store):
+            return function(*arguments, **named)
+
+    return run
 
 
 def beat(repo, **env):
@@ -110,9 +113,7 @@ def test_a_cache_is_kept_only_in_a_private_place_outside_the_repository(tmp_path
     (tmp_path / "shared" / "gtd").chmod(0o777)
     (tmp_path / "file").touch()
     env = {"relative": {"XDG_CACHE_HOME": "."}, "nowhere": {}}.get(place, {"XDG_CACHE_HOME": str(tmp_path / place)})
-    context = copy_context()
-    context.run(cache.enable, env, tmp_path / "project")
-    assert not context.run(cache.is_enabled)
+    assert not cache.find_store(env, tmp_path / "project", renderings=True)
     assert os.listdir(tmp_path / "project") == []
 
 

@@ -6,6 +6,7 @@ import pytest
 
 from gtd.errors import ConfigError
 from gtd.workflow import config
+from gtd.workflow.cascade import CONFIG_NAMES
 from gtd.workflow.model import Mode, RetryCap
 
 IDLE = "idle: {actor: human, message: Hello}"
@@ -41,7 +42,7 @@ def test_an_emptied_section_keeps_what_outer_files_say_and_null_takes_it_back(pr
 
 
 def test_of_two_files_in_one_directory_the_first_name_counts(project):
-    for name in reversed(config.CONFIG_NAMES):
+    for name in reversed(CONFIG_NAMES):
         project.write(name, json.dumps({"vars": {"source": name}}))
         assert project.load().workflow.vars["source"] == name
 
@@ -50,8 +51,8 @@ def test_files_are_every_candidate_and_the_content_that_users_name(project, home
     prompt = project.write("prompts/idle.md", "Hello\n")
     loaded = project.load(project.workflow("idle: {actor: human, message: ./prompts/idle.md}"))
     levels = (home, project.path.parent, project.path)
-    assert set(loaded.files) == {prompt, *(level / name for level in levels for name in config.CONFIG_NAMES)}
-    assert len(project.load("").files) == 3 * len(config.CONFIG_NAMES)
+    assert set(loaded.files) == {prompt, *(level / name for level in levels for name in CONFIG_NAMES)}
+    assert len(project.load("").files) == 3 * len(CONFIG_NAMES)
 
 
 @pytest.mark.parametrize("typed", ["4.10", "007", "on", "No", "1e3", "2024-01-02", "1:30", "true"])

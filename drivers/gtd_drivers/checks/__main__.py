@@ -8,15 +8,18 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import gtd
-from gtd_drivers.checks.check import UNFINISHED, Check, CheckReceipt
+from gtd_drivers.checks.check import UNFINISHED, Check, Verdict
 from gtd_drivers.checks.ignored import Ignored
-from gtd_drivers.checks.probes import Probes
 from gtd_drivers.checks.suite import SuiteRunner
 from gtd_drivers.checks.trees import Listing, list_worktree
 from gtd_drivers.record.masking import Secrets
 from gtd_drivers.system.git import Git
+
+if TYPE_CHECKING:
+    from gtd_drivers.checks.probes import Probes
 
 _SIGNALS = (signal.SIGHUP, signal.SIGINT, signal.SIGTERM)
 
@@ -30,7 +33,7 @@ def main() -> int:
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
     except (gtd.GtdError, OSError) as error:
-        print(f"gtd: {error}", file=sys.stderr)
+        print(f"gtd: {error}", file=sys.stderr, flush=True)
         return 1
     return status
 
@@ -76,44 +79,47 @@ def _suite(git: Git, options: argparse.Namespace) -> int:
     steering = [os.path.normpath(path) for path in (options.feedback, *options.steering)]
     check, feedback = _check(git, options.tip, options.command, steering), git.directory / options.feedback
     skipped = options.tested and not check.listing.changed
-    receipt = check.passed_already() if skipped else check.test(feedback)
-    if receipt.result and receipt.result.green and check.ignored.sources_newer_than(0):
+    verdict = check.passed_already() if skipped else check.test(feedback)
+    if verdict.result and verdict.result.green and check.ignored.sources_newer_than(0):
         with _probing(check) as probes:
-            receipt = receipt._replace(result=probes.without_ignored_sources(receipt.tree) or receipt.result)
+            verdict = verdict._replace(result=probes.without_ignored_sources(verdict.tree) or verdict.result)
     # The verdict stands, whatever becomes of the probes after it.
-    check.record(receipt)
-    _show(check.give_feedback(feedback, receipt.report))
-    with _probing(check) as probes:
-        if options.start and receipt.result and not receipt.result.green:
-            check.record(receipt._replace(red_at_start=probes.was_red_at(options.start, receipt.result)))
-        elif (options.evidence or receipt.evidence) and not receipt.report:
-            _add_evidence(probes, receipt)
+    check.record(verdict)
+    _show(check.give_feedback(feedback, verdict.report))
+    if options.start and verdict.result and not verdict.result.green:
+        with _probing(check) as probes:
+            check.record(verdict._replace(red_at_start=probes.was_red_at(options.start, verdict.result)))
+    elif (options.evidence or verdict.evidence) and not verdict.report:
+        with _probing(check) as probes:
+            _add_evidence(probes, verdict)
     return 0
 
 
 def _evidence(git: Git, options: argparse.Namespace) -> int:
-    engine = gtd.Engine(git.directory, git.env, one_shot=True)
+    engine = gtd.Engine(git.directory, git.env, one_shot=True, cached=True)
     chart = engine.chart()
     check = _check(git, options.tip, chart.test_command or "", chart.steering)
     with _probing(check) as probes:
-        _add_evidence(probes, CheckReceipt(options.tip))
+        _add_evidence(probes, Verdict(options.tip))
     return 0
 
 
 @contextmanager
-def _probing(check: Check) -> Iterator[Probes]:
+def _probing(check: Check) -> Iterator["Probes"]:
+    from gtd_drivers.checks.probes import Probes
+
     try:
         with closing(Probes(check)) as probes:
             yield probes
     except (gtd.GtdError, OSError) as error:
-        print(f"gtd: a probe could not be run: {error}", file=sys.stderr)
+        print(f"gtd: a probe could not be run: {error}", file=sys.stderr, flush=True)
 
 
-def _add_evidence(probes: Probes, receipt: CheckReceipt) -> None:
+def _add_evidence(probes: "Probes", verdict: Verdict) -> None:
     from gtd_drivers.checks.evidence import gather
 
-    probes.check.record(receipt._replace(evidence=UNFINISHED))
-    probes.check.record(receipt._replace(evidence=gather(probes, receipt.tree, receipt.result)))
+    probes.check.record(verdict._replace(evidence=UNFINISHED))
+    probes.check.record(verdict._replace(evidence=gather(probes, verdict.tree, verdict.result)))
 
 
 def _check(git: Git, tip: str, command: str, steering: Sequence[str]) -> Check:
@@ -140,4 +146,5 @@ def _show(text: str) -> None:
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    # Every check pays for this process. Its output is flushed, and an orderly shutdown would add a tenth.
+    os._exit(main())

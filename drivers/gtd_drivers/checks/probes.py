@@ -30,7 +30,7 @@ class Probes:
 
     @cached_property
     def position(self) -> "gtd.Position":
-        return self._engine.status().position
+        return self._engine.position()
 
     @cached_property
     def states(self) -> "Mapping[str, gtd.State]":
@@ -102,7 +102,7 @@ class Probes:
 
     @cached_property
     def _engine(self) -> "gtd.Engine":
-        return gtd.Engine(self.check.git.directory, self.check.git.env, one_shot=True)
+        return gtd.Engine(self.check.git.directory, self.check.git.env, one_shot=True, cached=True)
 
     @cached_property
     def _results(self) -> dict[str, SuiteResult]:

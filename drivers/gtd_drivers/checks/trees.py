@@ -1,6 +1,5 @@
 """The code of a working tree as a git tree, and trees made from others, without touching the person's index."""
 
-import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -97,6 +96,8 @@ def differences(git: Git, old: str, new: str, steering: Sequence[str] = ()) -> C
 
 @contextmanager
 def _index_of(git: Git, tree: str) -> Iterator[Git]:
+    import tempfile
+
     with tempfile.TemporaryDirectory(prefix="gtd-index-") as folder:
         draft = git.with_env(GIT_INDEX_FILE=str(Path(folder, "index")))
         draft(*PLAIN, "read-tree", tree)

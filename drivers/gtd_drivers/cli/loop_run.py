@@ -1,5 +1,6 @@
 """Doing what `gtd-loop` was asked: acting at a gate, running the loop, and showing it."""
 
+import gc
 import os
 import threading
 from collections.abc import Collection, Sequence
@@ -90,6 +91,9 @@ class _Session:
         return outcome
 
     def _tell(self, event: events.Event) -> None:
+        if not gc.isenabled():
+            gc.freeze()
+            gc.enable()
         self.has_ended = isinstance(event, Outcome)
         for listener in self._listeners:
             listener(event)

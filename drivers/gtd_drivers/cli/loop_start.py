@@ -25,8 +25,8 @@ def read_start(
     start = Start(read(file) if file else words, entry, variables, with_edits)
     if start.sketch is None or with_edits or not (file or _at_terminal()):
         return start
-    engine = gtd.Engine(one_shot=True)
-    position = engine.status().position
+    engine = gtd.Engine(one_shot=True, cached=True)
+    position = engine.position()
     if position.turns or not (edits := other_edits(engine, position, variables)):
         return start
     # The sketch's own file is no other edit, unless an entry would commit it as work.

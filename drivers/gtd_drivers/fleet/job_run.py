@@ -186,7 +186,7 @@ def _is_red_baseline(gate: Gate, checkout: Checkout) -> bool:
     if gate.kind != "choice":
         return False
     engine = checkout.engine(gate.worktree)
-    turns, states = engine.status().position.turns, engine.config().workflow.states
+    turns, states = engine.position().turns, engine.config().workflow.states
     fixed = any("fix" in states[turn.source].flags for turn in turns if turn.source in states)
     return bool(turns and turns[-1].run) and not fixed and not any(turn.run and turn.run.green for turn in turns)
 

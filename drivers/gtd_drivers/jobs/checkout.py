@@ -55,7 +55,7 @@ class Checkout(NamedTuple):
 
     def engine(self, path: Path | None = None) -> "gtd.Engine":
         """Return a new engine for a worktree; by default, the person's own."""
-        return gtd.Engine(path or self.root, self.env)
+        return gtd.Engine(path or self.root, self.env, cached=True)
 
     def worktree(self, name: str) -> Path:
         return self.folder / "worktrees" / name

@@ -1,6 +1,5 @@
 """Which of a job's commits other branches hold, and whether the rest are finished work."""
 
-import re
 from collections.abc import Iterable, Sequence
 
 import gtd
@@ -9,8 +8,6 @@ from gtd_drivers.system.git import Git
 
 OTHER_BRANCHES = ("--exclude=gtd/*", "--branches")
 """Every branch that is no job's, as git spells that among revisions."""
-_TURN = re.compile(r"gtd\(.+?\): (\S+) → (\S+)")
-_SQUASH = re.compile(r"^Gtd-History: (\S+)", re.MULTILINE)
 
 
 def own_commits(git: Git, job: JobRefs, elsewhere: Sequence[str] = OTHER_BRANCHES) -> list[str]:
@@ -35,24 +32,30 @@ def is_finished(git: Git, job: JobRefs, config: "gtd.Config") -> bool:
     unmerged = own_commits(git, job)
     if not (commits := unmerged or (own_commits(git, job, ()) if job.base else [job.tip])):
         return False
-    messages = _messages(git, commits)
-    if any(_is_last_turn(message.partition("\n")[0], config) for message in messages):
+    made = _read(git, commits)
+    if any(_is_last_turn(commit, config) for commit in made):
         return True
     # Each squash names the last turn of its process, which may be another one's that was amended or reset to.
-    last_turns = set(_SQUASH.findall("\n".join(messages)))
+    last_turns = set(filter(None, map(gtd.squashed_tip, made)))
     if not unmerged:
         return bool(git.commit(job.ref)) and any(has_been(git, job.ref, turn) for turn in last_turns)
-    return bool(last_turns.difference(_SQUASH.findall(_messages(git, [job.base])[0]) if job.base else ()))
+    return bool(last_turns.difference(map(gtd.squashed_tip, _read(git, [job.base])) if job.base else ()))
 
 
-def _messages(git: Git, commits: Sequence[str]) -> list[str]:
-    listed = git("rev-list", "--no-walk", "--no-commit-header", "--format=%x00%B", "--stdin", stdin="\n".join(commits))
-    return listed.split("\0")[1:]
+def _read(git: Git, commits: Sequence[str]) -> "list[gtd.Commit]":
+    shape = "--no-walk", "--no-commit-header", "--encoding=UTF-8", "--format=%x00%H%n%T%n%P%n%at%n%B"
+    listed = (
+        entry.split("\n", 4) for entry in git("rev-list", *shape, "--stdin", stdin="\n".join(commits)).split("\0")[1:]
+    )
+    return [
+        gtd.Commit(name, tree, tuple(parents.split()), int(time or 0), text)
+        for name, tree, parents, time, text in listed
+    ]
 
 
-def _is_last_turn(subject: str, config: "gtd.Config") -> bool:
+def _is_last_turn(commit: "gtd.Commit", config: "gtd.Config") -> bool:
     """Whether this turn ends a workflow that has no squash. `gtd abandon` writes its like, but along no edge."""
-    workflow, turn = config.workflow, _TURN.fullmatch(subject)
-    if not (turn and turn[2] == workflow.initial and (source := workflow.states.get(turn[1]))):
+    workflow, turn = config.workflow, gtd.parse_turn(commit, None)
+    if not (turn and turn.source != turn.target == workflow.initial and (source := workflow.states.get(turn.source))):
         return False
     return any(edge.target == workflow.initial for edge in source.edges)

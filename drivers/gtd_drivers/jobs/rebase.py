@@ -29,7 +29,7 @@ async def _open_window(locked: LockedJob) -> None:
     if not locked.git_dir or locked.record.reason != "gate":
         return
     engine = locked.checkout.engine(locked.path)
-    if "reviewWindow" in engine.config().workflow.states[engine.status().position.state].flags:
+    if "reviewWindow" in engine.config().workflow.states[engine.position().state].flags:
         # A landing with nothing to do is what opens the window; any other would be an answer.
         landing = engine.land()
         if landing.outcome == "nothing":

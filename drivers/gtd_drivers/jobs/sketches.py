@@ -42,7 +42,7 @@ def new_jobs(checkout: Checkout, briefs: Mapping[str, Brief], existing: Mapping[
     if not (briefs := without_jobs(checkout.git, briefs, existing)):
         return []
     engine = checkout.engine()
-    position = engine.status().position
+    position = engine.position()
     onto = position.branch and position.branch.removeprefix(HEADS)
     StatusReader(checkout).require_no_process(onto or "HEAD", position.tip)
     _, entry, variables, _ = next(iter(briefs.values()))

@@ -158,7 +158,7 @@ def checkouts(checkout: Checkout, ref: str) -> list[Path]:
 
 def position_of(engine: gtd.Engine, job: JobRefs) -> gtd.Position:
     """Return where a job's worktree rests, or raise that someone has taken it off the job's branch."""
-    position = engine.status().position
+    position = engine.position()
     if position.branch != job.ref:
         hint = f"Go back to the branch there, with `git switch {job.branch}`."
         raise gtd.RepositoryError(f"{engine.root} is not on the branch {job.branch}", hint)

@@ -18,6 +18,12 @@ def head_at(position: gtd.Position) -> HeadPosition:
     return HeadPosition(position.head, position.branch if position.head == position.tip else None)
 
 
+def head_now(engine: gtd.Engine) -> HeadPosition | None:
+    """Return where HEAD is, or None if that is a branch with no commit."""
+    commit = engine.commit()
+    return commit and HeadPosition(commit.id, engine.branch())
+
+
 def moved_stop(during: str) -> Stop:
     """Return the stop for a HEAD that is no longer where the beat began."""
     return Stop(

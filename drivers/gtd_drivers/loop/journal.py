@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import stat
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from decimal import Decimal
@@ -10,6 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import gtd
+from gtd.stored import JOURNAL
 from gtd_drivers.system.files import write_atomically
 
 
@@ -45,7 +47,7 @@ class Journal:
     """The record of one worktree, to be used with its lock held."""
 
     def __init__(self, git_dir: Path) -> None:
-        self._path = git_dir / "gtd-loop.json"
+        self._path = git_dir / JOURNAL
         try:
             stored = json.loads(self._path.read_bytes())
             cost, tokens, model = stored.pop("spent")
@@ -77,14 +79,14 @@ class Journal:
         """Forget what belongs to a process that is over, and spending that a killed driver landed."""
         if not position.turns:
             self.update(left_out={})
-        landed = (turn.usage for turn in position.turns if self.record.spent_at in turn.commit.parents)
-        if self.record.spent in landed or not (position.turns or position.kind == "prompt"):
+        landed = gtd.has_landed(self.record.spent, self.record.spent_at, position.turns)
+        if landed or not (position.turns or position.kind == "prompt"):
             self.update(spent=gtd.Usage(), spent_at=None)
 
     @contextmanager
     def working(self, config_files: Iterable[Path]) -> Iterator[None]:
         """Note that an agent or a script runs, and the config as it finds it."""
-        self.update(config={str(path): _digest(path) for path in config_files}, working=os.getpid())
+        self.update(config={path: _digest(path) for path in map(str, config_files)}, working=os.getpid())
         try:
             yield
         finally:
@@ -97,14 +99,16 @@ class Journal:
         return changed
 
     def _changed_config(self) -> list[Path]:
-        return [Path(name) for name, digest in self.record.config.items() if _digest(Path(name)) != digest]
+        return [Path(name) for name, digest in self.record.config.items() if _digest(name) != digest]
 
 
-def _digest(path: Path) -> str:
+def _digest(path: str) -> str:
     try:
-        if not path.is_file():
-            return "other" if path.exists() else "absent"
-        with path.open("rb") as file:
+        if not stat.S_ISREG(os.stat(path).st_mode):
+            return "other"
+        with open(path, "rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()
     except PermissionError:
         return "unreadable"
+    except OSError:
+        return "absent"

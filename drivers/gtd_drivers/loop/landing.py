@@ -7,6 +7,7 @@ import anyio
 import gtd
 from gtd_drivers.events import Landed
 from gtd_drivers.loop.context import Context
+from gtd_drivers.loop.head import moved_stop
 from gtd_drivers.loop.stop import Stop
 from gtd_drivers.loop.workspace import run_for
 from gtd_drivers.record.capped import Excerpt
@@ -83,16 +84,16 @@ async def _withhold_secrets(context: Context, position: gtd.Position) -> bool:
 async def _new_tip(context: Context, left: gtd.Position) -> gtd.Commit:
     # With no branch to ask, only the engine knows the tip: HEAD may be at the base of the review window.
     tip = left.branch or (await context.workspace.position()).tip
-    options = "-1", "--no-commit-header", "--encoding=UTF-8", "--format=%H%n%T%n%P%n%at%n%B"
-    found = await context.workspace.git("rev-list", *options, tip, "--")
-    commit, tree, parents, time, message = found.split("\n", 4)
-    return gtd.Commit(commit, tree, tuple(parents.split()), int(time), message)
+    commit = await context.workspace.ask(lambda engine: engine.commit(tip))
+    if not commit:
+        raise moved_stop("the landing")
+    return commit
 
 
 async def _run(context: Context, scripts: gtd.Scripts) -> tuple[str, str]:
     """Return all that the scripts printed, and what of that went to stderr."""
     failure = context.workspace.scratch / "failure"
-    failure.write_bytes(b"")
+    failure.unlink(missing_ok=True)
     child = context.workspace.bash(scripts.combined, GTD_FAILURE_FILE=str(failure))._replace(spare_daemons=True)
     output, warnings = Excerpt(), Excerpt()
     stdout = tee(context.log.output, output)
@@ -103,7 +104,7 @@ async def _run(context: Context, scripts: gtd.Scripts) -> tuple[str, str]:
     if status is None:
         hint = f"A hook, a formatter or a signer may be waiting for input. Mend it or raise {SCRIPT_TIMEOUT}."
         raise Stop("error", f"The landing took over {seconds:g} s, and was ended.", hint, context.see_log)
-    match step := failure.read_text().strip():
+    match step := failure.read_text().strip() if failure.exists() else "":
         case "validate" | "hook":
             raise Rejected(step, output.text)
         case "format":

@@ -43,12 +43,13 @@ class Workspace:
 
     async def position(self) -> gtd.Position:
         """Return where the process rests now."""
-        return (await self.ask(gtd.Engine.status)).position
+        return await self.ask(gtd.Engine.position)
 
     def bash(self, script: str, **variables: str) -> Child:
         """Return the child that runs a script, which has to start before the next one is asked for."""
         # In a file, since a command in the script could read the rest of it from stdin.
         file = self.scratch / "script.sh"
+        file.unlink(missing_ok=True)  # Some file systems flush a file that is overwritten.
         file.write_bytes(script.encode(errors="surrogateescape"))
         return Child(["bash", str(file)], self.root, {**self.env, **variables})
 
@@ -63,7 +64,7 @@ class Workspace:
 
 async def open_engine(path: str | os.PathLike[str], env: Mapping[str, str]) -> gtd.Engine:
     """Return the engine for a worktree, seeing the repository as the scripts that it prints will."""
-    return await anyio.to_thread.run_sync(gtd.Engine, path, without_git_locations(env))
+    return await anyio.to_thread.run_sync(lambda: gtd.Engine(path, without_git_locations(env), cached=True))
 
 
 @contextmanager

@@ -6,7 +6,6 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from tempfile import NamedTemporaryFile
 from typing import Any, TypeVar
 from urllib.parse import unquote
 
@@ -135,6 +134,8 @@ class Secrets:
     def _is_committed(self, value: bytes, root: Path, commit: str | None) -> bool:
         if not commit or value in self._given:
             return False
+        from tempfile import NamedTemporaryFile
+
         # In a private file, since other users can read a command's arguments.
         with NamedTemporaryFile(buffering=0) as pattern:
             pattern.write(value)

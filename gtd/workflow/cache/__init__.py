@@ -1,4 +1,4 @@
-"""Results kept between runs of the `gtd` command, which spares most runs the import of PyYAML and Jinja.
+"""Results kept between runs of the commands, which spares most of them the import of PyYAML and Jinja.
 
 A result is stored with the inputs that it was made from, and used again only while each of them reads the same.
 """
@@ -7,9 +7,10 @@ import os
 import pickle
 import sys
 import zlib
-from collections.abc import Callable, Hashable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -46,27 +47,39 @@ class Inputs:
             return False
 
 
-class _Store(NamedTuple):
+class Store(NamedTuple):
+    """The user's cache. A host that fills many templates imports Jinja anyway, and has no use for `renderings`."""
+
     directory: Path
-    installation: str
+    renderings: bool
 
 
-_store: ContextVar[_Store | None] = ContextVar("store", default=None)
+_store: ContextVar[Store | None] = ContextVar("store", default=None)
 
 
-def enable(env: Mapping[str, str], root: Path) -> None:
-    """Use the user's cache from now on, unless another user, or the repository at `root`, could have filled it."""
+def find_store(env: Mapping[str, str], root: Path, *, renderings: bool) -> Store | None:
+    """Return the user's cache, unless another user, or the repository at `root`, could have filled it."""
     homes = (env.get("XDG_CACHE_HOME", ""), os.path.join(env.get("HOME", ""), ".cache"))
-    for home in filter(os.path.isabs, homes):
+    if home := next(filter(os.path.isabs, homes), None):
         directory = Path(os.path.realpath(f"{home}/gtd"))
         with suppress(OSError):
             if not directory.is_relative_to(root) and _make_private(directory):
-                _store.set(_Store(directory, _installation()))
-        return
+                return Store(directory, renderings)
+    return None
 
 
-def is_enabled() -> bool:
-    return _store.get() is not None
+@contextmanager
+def using(store: Store | None) -> Iterator[None]:
+    """Keep results in this store, or in none, for the length of the block."""
+    token = _store.set(store)
+    try:
+        yield
+    finally:
+        _store.reset(token)
+
+
+def current_store() -> Store | None:
+    return _store.get()
 
 
 def remembered(kind: str, key: object, make: Callable[[Inputs], T], read: Callable[[Any], object] = str) -> T:
@@ -76,7 +89,7 @@ def remembered(kind: str, key: object, make: Callable[[Inputs], T], read: Callab
         return make(inputs)
     name = repr((__file__, key)).encode()
     path = store.directory / f"{kind}-{zlib.crc32(name) % SLOTS}"
-    header = store.installation.encode() + name
+    header = _installation().encode() + name
     kept: tuple[Mapping[Hashable, str], T] | None = _load(path, header)
     if kept and inputs.are_as(kept[0]):
         return kept[1]
@@ -95,6 +108,7 @@ def _make_private(directory: Path) -> bool:
     return not directory.stat().st_mode & 0o077
 
 
+@cache
 def _installation() -> str:
     """Return what changes with the code that makes results, as a version number does not in a checkout."""
     package = Path(__file__).parents[2]

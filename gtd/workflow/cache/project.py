@@ -1,12 +1,14 @@
 """A project's config and test command, through the cache."""
 
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gtd.text import read_file
-from gtd.workflow.cache import Inputs, is_enabled, remembered
-from gtd.workflow.model import Config
+from gtd.workflow.cache import Inputs, current_store, remembered
+from gtd.workflow.cascade import config_places
+from gtd.workflow.model import Config, Workflow
 
 if TYPE_CHECKING:
     from gtd.workflow.detection import ProjectFiles
@@ -20,16 +22,29 @@ def load_config(root: Path, env: Mapping[str, str]) -> Config:
 
         return config.load(root, env, root)
 
+    def read(path: str) -> bytes | None:
+        return read_file(Path(path))
+
     def make(inputs: Inputs) -> Config:
+        before = [inputs[str(path)] for path in places]
         loaded = load()
-        for path in loaded.files:
-            inputs[str(path)]
-        # Only loading tells which files count, and one of them may have been saved since.
-        inputs.complete &= load() == loaded
+        named = [inputs[str(path)] for path in loaded.files[len(places) :]]
+        # A file may have been saved meanwhile. Which ones the config names is known only now, so those take a reload.
+        inputs.complete &= before == [read(str(path)) for path in places] and not (named and load() != loaded)
         return loaded
 
-    key = (str(root), env.get("HOME"))
-    return remembered("config", key, make, lambda path: read_file(Path(path))) if is_enabled() else load()
+    if not current_store():
+        return load()
+    places = tuple(path for level in config_places(root, env) for path in level)
+    if any(map(os.path.lexists, places)):
+        return remembered("config", (str(root), env.get("HOME")), make, read)
+    return Config(remembered("bundled", None, _bundled), {}, places)
+
+
+def _bundled(_: Inputs) -> Workflow:
+    from gtd.workflow import config
+
+    return config.bundled()
 
 
 def detect_command(commit: str, files: "ProjectFiles") -> str:

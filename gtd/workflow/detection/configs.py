@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from gtd.workflow.config import CONFIG_NAMES
+from gtd.workflow.cascade import CONFIG_NAMES
 
 
 def unread_configs(start: Path, root: Path) -> list[str]:

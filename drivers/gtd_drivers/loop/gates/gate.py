@@ -81,7 +81,7 @@ class Gate:
         """Return the patch that is new to the person, or with `whole` all the work so far, without steering files."""
 
         def read() -> str:
-            position = gtd.Engine(self.worktree, self._env).status().position
+            position = gtd.Engine(self.worktree, self._env, cached=True).position()
             base = (self.review.start if whole else self.review.base) if self.review else position.start
             steering = (f":(exclude,literal){path}" for path in position.steering)
             command = "-c", "core.quotePath=false", "diff-tree", "-p", "-M", base, self.tip, "--", *steering
@@ -211,7 +211,7 @@ class Gate:
         return (name.relative_to(self.worktree) if name.is_relative_to(self.worktree) else name).as_posix()
 
     def _engine_for_person(self) -> gtd.Engine:
-        engine = gtd.Engine(self.worktree, self._env)
+        engine = gtd.Engine(self.worktree, self._env, cached=True)
         require_person(engine.common_dir, self._env)
         return engine
 
@@ -259,7 +259,7 @@ async def note(path: str | os.PathLike[str], text: str, *, env: Mapping[str, str
         return await gate.note(text)
     _require_words(text, "note")
     require_person(engine.common_dir, env)
-    if not (await anyio.to_thread.run_sync(engine.status)).position.turns:
+    if not (await anyio.to_thread.run_sync(engine.position)).turns:
         raise gtd.UsageError("no process is under way, so nobody would read a note", "Give the words as a sketch.")
     return _post_note(engine, text)
 

@@ -10,7 +10,7 @@ import gtd
 from gtd_drivers import events
 from gtd_drivers.agents import Activity, Agent, Failure, Result, Spent, Task
 from gtd_drivers.loop.context import Context, require_own_config, turn_start
-from gtd_drivers.loop.head import head_at, moved_stop
+from gtd_drivers.loop.head import head_at, head_now, moved_stop
 from gtd_drivers.loop.last_words import quoted
 from gtd_drivers.loop.stop import Stop, cost_limit_stop
 from gtd_drivers.loop.turn import commits
@@ -81,7 +81,7 @@ class AgentCalls:
             self.authorship.after_call()
             fold = partial(commits.fold, index_touched=workspace.stamp(workspace.git_dir / "index") != index)
             with anyio.CancelScope(shield=True):
-                folded = await workspace.with_git(fold, head_at(position))
+                folded = await workspace.with_git(fold, head_at(position), await workspace.ask(head_now))
         if folded in ("in-place", "committed") and not (result.failure or result.edit_denied):
             journal.update(finished=turn_start(position))
         await self._require_in_place(folded)

@@ -2,7 +2,6 @@
 
 from typing import Literal
 
-import gtd
 from gtd_drivers.loop.head import HeadPosition
 from gtd_drivers.loop.turn.saving import save_commit, save_staged
 from gtd_drivers.system.git import Git
@@ -22,9 +21,8 @@ FoldResult = Literal[
 ]
 
 
-def fold(git: Git, start: HeadPosition, *, index_touched: bool) -> FoldResult:
-    """Make plain edits of what the agent has committed or staged since HEAD was at `start`."""
-    head = _head(git)
+def fold(git: Git, start: HeadPosition, head: HeadPosition | None, *, index_touched: bool) -> FoldResult:
+    """Make plain edits of what the agent has committed or staged while HEAD went from `start` to `head`."""
     if head is None or head.branch != start.branch:
         return "moved"
     if head == start and not index_touched:
@@ -41,18 +39,6 @@ def fold(git: Git, start: HeadPosition, *, index_touched: bool) -> FoldResult:
     if head.commit != persons:
         git("update-ref", "-m", "gtd: fold the agent's commits", "HEAD", persons, head.commit)
     return "rewritten" if rewritten else "in-place" if persons == start.commit else "committed"
-
-
-def _head(git: Git) -> HeadPosition | None:
-    """Return where HEAD is, or None if that is a branch with no commit."""
-    try:
-        found = git("rev-parse", "--revs-only", "HEAD", "--symbolic-full-name", "HEAD", "--")
-    except gtd.RepositoryError:
-        if git.commit("HEAD"):
-            raise
-        return None
-    commit, _, ref = found.partition("\n")
-    return HeadPosition(commit, None if ref == "HEAD" else ref)
 
 
 def _last_left_by_person(git: Git, start: HeadPosition, head: HeadPosition) -> str:

@@ -2,11 +2,9 @@
 
 from collections.abc import Sequence
 
+from gtd.stored import SAVED
 from gtd_drivers.checks.trees import snapshot
 from gtd_drivers.system.git import Git
-
-# Not under refs/worktree/, which a gc in another worktree overlooks.
-_SAVED = "refs/gtd/saved"
 
 
 def save_pending(git: Git, tip: str, paths: Sequence[str]) -> None:
@@ -23,10 +21,10 @@ def save_staged(git: Git, tip: str) -> None:
 
 def save_commit(git: Git, tip: str, commit: str) -> None:
     """Keep a commit that the branch is about to leave."""
-    git("update-ref", f"{_SAVED}/{tip}/{commit[:12]}", commit)
+    git("update-ref", f"{SAVED}/{tip}/{commit[:12]}", commit)
 
 
 def _save_tree(git: Git, tip: str, tree: str, what: str) -> None:
     commit = git("commit-tree", "--no-gpg-sign", "-p", tip, "-m", f"{what}, saved by gtd-loop", tree)
     # Named for the content, so that saving the same again adds no ref.
-    git("update-ref", f"{_SAVED}/{tip}/{tree[:12]}", commit)
+    git("update-ref", f"{SAVED}/{tip}/{tree[:12]}", commit)
