@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from gtd.errors import ConfigError, GtdError, Refusal, RepositoryError, UsageError
 
 if TYPE_CHECKING:
-    from gtd.core.gate import Choice, Gate, GateQuestion, GateReview, GuidePointer, Option, gate_document
+    from gtd.core.gate import Choice, GateQuestion, GateReview, GateValue, GuidePointer, Option, gate_document
     from gtd.core.litter import is_litter
     from gtd.core.records import Receipt
     from gtd.core.results import (
@@ -45,9 +45,9 @@ if TYPE_CHECKING:
         Turn,
         Usage,
     )
-    from gtd.core.wording import rows
+    from gtd.core.wording import quote_agent, rows
     from gtd.engine import Engine
-    from gtd.git.local import find_transcript, note_path, transcript_path
+    from gtd.git.local import find_transcript, last_words, note_path, transcript_path
     from gtd.steering import Comment
     from gtd.workflow.model import Config, Edge, Setting, State
     from gtd.workflow.variables import parse_vars
@@ -73,9 +73,9 @@ __all__ = [
     "EvidenceFinding",
     "FileStat",
     "Forgetting",
-    "Gate",
     "GateQuestion",
     "GateReview",
+    "GateValue",
     "GtdError",
     "GuidePointer",
     "Landing",
@@ -110,9 +110,11 @@ __all__ = [
     "gate_document",
     "has_landed",
     "is_litter",
+    "last_words",
     "note_path",
     "parse_turn",
     "parse_vars",
+    "quote_agent",
     "rows",
     "squashed_tip",
     "transcript_path",
@@ -125,7 +127,7 @@ COMMANDS = (
 
 if not TYPE_CHECKING:
     _HOMES = {
-        "core.gate": "Choice Gate GateQuestion GateReview GuidePointer Option gate_document",
+        "core.gate": "Choice GateValue GateQuestion GateReview GuidePointer Option gate_document",
         "core.litter": "is_litter",
         "core.records": "Receipt",
         "core.rounds": "ReviewRound",
@@ -134,9 +136,9 @@ if not TYPE_CHECKING:
         "core.undone": "Undo",
         "core.usage": "add_usage has_landed",
         "core.values": "Change Commit Counts Evidence EvidenceFinding Note Package Run Tokens Turn Usage",
-        "core.wording": "rows",
+        "core.wording": "quote_agent rows",
         "engine": "Engine",
-        "git.local": "find_transcript note_path transcript_path",
+        "git.local": "find_transcript last_words note_path transcript_path",
         "steering": "Comment",
         "workflow.model": "Config Edge Setting State",
         "workflow.variables": "parse_vars",

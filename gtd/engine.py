@@ -38,7 +38,7 @@ from gtd.workflow import cache, variables
 from gtd.workflow.model import HUMAN, Config
 
 if TYPE_CHECKING:
-    from gtd.core.gate import Gate
+    from gtd.core.gate import GateValue
 
 
 class Engine:
@@ -63,7 +63,7 @@ class Engine:
         self._path = Path(path).absolute()
         self._repository = Repository(self._path, self._env, in_process=not one_shot)
         self.root, self.git_dir, self.common_dir = self._repository.directories
-        self._cache = cache.find_store(self._env, self.root, renderings=one_shot) if cached else None
+        self._cache = cache.find(self._env, self.root, renderings=one_shot) if cached else None
         self._loaded: Loaded | None = None
 
     def config(self) -> Config:
@@ -155,7 +155,7 @@ class Engine:
             check = steps.check_file(rest)
             return Validation(rest.state.name, rest.file, rest.state.mode, _validator(rest, check) if check else "")
 
-    def gate(self) -> "Gate | None":
+    def gate(self) -> "GateValue | None":
         """Return all that a person is asked, if a process waits for one."""
         from gtd.core.gate import gate
 

@@ -53,11 +53,12 @@ class Loaded:
         return self._chart[1]
 
     def guesses_test_command(self, reader: Reader, process: Process) -> bool:
+        unresolved = variables.resolve(self.config.workflow, process.vars, self._env, lambda: variables.DETECTED)
+        if unresolved.get("testCommand") != variables.DETECTED:
+            return False
         from gtd.workflow.detection import is_guess
 
-        unresolved = variables.resolve(self.config.workflow, process.vars, self._env, lambda: variables.DETECTED)
-        detected = unresolved.get("testCommand") == variables.DETECTED
-        return detected and is_guess(_CommittedFiles(reader, process.base.id))
+        return is_guess(_CommittedFiles(reader, process.base.id))
 
 
 class _CommittedFiles(NamedTuple):

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from gtd.core.gate import Gate, GateQuestion, GateReview
+from gtd.core.gate import GateQuestion, GateReview, GateValue
 from gtd.core.wording import rows
 from gtd.steering import Comment
 from gtd.text import printable, quote
 
 
-def describe(gate: Gate) -> str:
+def describe(gate: GateValue) -> str:
     parts = [
         gate.message,
         *map(_question, gate.questions),
@@ -40,7 +40,7 @@ def _review(review: GateReview, message: str) -> Iterator[str]:
         yield f"Your comments so far:{rows(list(map(_comment, review.comments)))}"
 
 
-def _commands(gate: Gate) -> Iterator[tuple[str, str]]:
+def _commands(gate: GateValue) -> Iterator[tuple[str, str]]:
     if unanswered := [question for question in gate.questions if question.answer is None]:
         answers = (f"--answer {quote(f'{question.title}=YOUR ANSWER')}" for question in unanswered)
         yield "Give your answers", f"gtd-loop {' '.join(answers)}"

@@ -1,9 +1,9 @@
 """What `next` and `status` say about a rest."""
 
 from collections.abc import Callable
-from typing import Literal
 
 from gtd.core import hazards, memory, notes, packages, steps, tested
+from gtd.core.last_words import with_last_words
 from gtd.core.plan import CheckFile
 from gtd.core.rendering import render
 from gtd.core.rest import Rest
@@ -58,7 +58,7 @@ def beat(rest: Rest, log: str, validator: Callable[[CheckFile], str], *, retry: 
     if rest.hidden:
         return Beat("capture", "The sparse checkout hides steering files. Land once to bring them in.\n", where, log)
     if not retry and is_stalled(rest):
-        return Beat("stalled", _stall(rest), where, log)
+        return Beat("stalled", with_last_words(rest, _stall(rest)), where, log)
     content = render(rest, state.content)
     if where.memory:
         check = steps.check_file(rest)
@@ -72,9 +72,10 @@ def beat(rest: Rest, log: str, validator: Callable[[CheckFile], str], *, retry: 
             check and validator(check),
             check and check.validate,
         )
-    kind: Literal["script", "capture", "message"] = "script" if state.kind == "script" else "message"
-    answered = kind == "message" and (rest.changes or notes.answer_gate(rest))
-    return Beat("capture" if answered else kind, content, where, log)
+    if state.kind == "script":
+        return Beat("script", content, where, log)
+    answered = rest.changes or notes.answer_gate(rest)
+    return Beat("capture" if answered else "message", with_last_words(rest, content), where, log)
 
 
 def status(rest: Rest) -> Status:
@@ -115,7 +116,8 @@ def stranded(rest: Rest) -> tuple[str, str] | None:
 
 def _stall(rest: Rest) -> str:
     wanted = f" It was to write {rest.file}." if rest.file else ""
+    where = rest.state.label or rest.state.name
     return (
-        f'Stalled at "{rest.state.name}": its last turn changed nothing, and another would do the same.{wanted}\n'
+        f'Stalled at "{where}": its last turn changed nothing, and another would do the same.{wanted}\n'
         "Make the change yourself, leave the agent a note, or end the process with `gtd abandon | bash`.\n"
     )

@@ -11,7 +11,6 @@ from gtd.core.values import Change
 from gtd.core.wording import rows
 from gtd.errors import Refusal, UsageError
 from gtd.workflow.model import HUMAN, State, Workflow
-from gtd.workflow.patterns import CLEAN
 
 
 def check_arguments(workflow: Workflow, name: str, variables: Mapping[str, str]) -> State:
@@ -96,7 +95,7 @@ def _committed_answer(rest: Rest, last_turn: str) -> tuple[Change, ...]:
         return ()
     changes = rest.diff(last_turn, rest.head.tip)
     # Code answers a review, and a gate that only an edit gets past. Elsewhere it may have nothing to do with the gate.
-    if state.is_review or not (state.asks_questions or any(edge.pattern.strip() == CLEAN for edge in rest.edges)):
+    if state.is_review or not (state.asks_questions or any(edge.needs_no_change for edge in rest.edges)):
         return changes
     code = set(rest.code(changes, rest.file))
     return tuple(change for change in changes if change.path not in code)

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from gtd.core import notes, records, rounds, tested
+from gtd.core.last_words import with_last_words
 from gtd.core.rendering import render
 from gtd.core.rest import Rest
 from gtd.core.rounds import ReviewRound
 from gtd.core.values import Change, Evidence
 from gtd.steering import Comment
 from gtd.text import unfenced
-from gtd.workflow.patterns import CLEAN
 
 
 class Option(NamedTuple):
@@ -69,7 +69,7 @@ class GateReview(NamedTuple):
     """Whether going on now would send the work back."""
 
 
-class Gate(NamedTuple):
+class GateValue(NamedTuple):
     """Where a process waits for a person. `stamp` changes with the tip and with every edit to the tree."""
 
     kind: Literal["questions", "review", "choice"]
@@ -89,30 +89,30 @@ class Gate(NamedTuple):
     """Whether an agent is blocked here, so that a note is the reply to it."""
 
 
-def gate(rest: Rest) -> Gate | None:
+def gate(rest: Rest) -> GateValue | None:
     """Return the gate at which a process rests, if it does."""
     state = rest.state
     if state.kind != "message" or not rest.under_way or rest.process.above:
         return None
     document = rest.read(rest.file) if rest.file else None
-    return Gate(
+    return GateValue(
         kind="review" if state.is_review else "questions" if state.asks_questions else "choice",
         tip=rest.head.tip,
         state=state.name,
         label=state.label,
-        message=render(rest, state.content, showCommands=False).strip(),
+        message=with_last_words(rest, render(rest, state.content, showCommands=False)).strip(),
         file=rest.file,
         stamp=_stamp(rest),
         document=document,
         changes=rest.changes,
         questions=tuple(_questions(document or "")) if state.asks_questions else (),
         review=_review(rest, document or "") if state.is_review else None,
-        choices=tuple(Choice(e.action, e.describe, e.pattern.strip() == CLEAN, e.target) for e in rest.edges),
+        choices=tuple(Choice(e.action, e.describe, e.needs_no_change, e.target) for e in rest.edges),
         takes_reply="helpGate" in state.flags,
     )
 
 
-def gate_document(shown: Gate) -> dict[str, object]:
+def gate_document(shown: GateValue) -> dict[str, object]:
     """Return a gate as `gtd gate --json` prints it."""
     return records.document(shown)
 

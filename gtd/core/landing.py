@@ -13,7 +13,6 @@ from gtd.core.values import Note, Usage
 from gtd.core.wording import rows
 from gtd.errors import Refusal
 from gtd.workflow.model import HUMAN
-from gtd.workflow.patterns import CLEAN
 
 
 class Decision(NamedTuple):
@@ -112,7 +111,7 @@ def _decide_move(rest: Rest, way: Advance | Attempt, usage: Usage) -> Decision:
 def _unmatched(rest: Rest) -> Refusal:
     # A script's own files are no advice to the person whose draft is in its way.
     ours = rest.state.kind == "script" and "feedback" in rest.chart.roles
-    expected = rows(["no change" if edge.pattern == CLEAN else edge.pattern for edge in rest.edges]) or " nothing"
+    expected = rows(["no change" if edge.needs_no_change else edge.pattern for edge in rest.edges]) or " nothing"
     hint = "Make a change that it expects, or undo these. `gtd next` says what is asked."
     if rest.state.kind == "script":
         hint = "If the script left these behind, as test runners do, add them to .gitignore. Otherwise move them away."

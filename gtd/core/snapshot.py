@@ -142,6 +142,9 @@ class Reader(Protocol):
     def inbox(self) -> Sequence[Note]:
         """Return the notes that wait to be recorded, oldest first."""
 
+    def last_words(self, turn: Commit) -> str:
+        """Return the end of what the agent said in a turn; empty if this machine has no transcript of it."""
+
     def file(self, path: str) -> bytes | None:
         """Return a file of the working tree, up to just over the size limit; it is an error if it lies outside."""
 

@@ -1,4 +1,4 @@
-"""Lists of paths, as messages show them."""
+"""Lists of paths and quotations, as messages show them."""
 
 from collections.abc import Sequence
 
@@ -30,3 +30,8 @@ def restore_command(source: str, paths: Sequence[str], other: str, *spared: str)
     excluded = "".join(f" {quote(f':(exclude,literal){path}')}" for path in spared)
     listed = f"git diff-tree -r -z --name-only {source} {other} --{excluded}"
     return f"{listed} | {restore} --pathspec-from-file=- --pathspec-file-nul"
+
+
+def quote_agent(words: str) -> str:
+    """Return an agent's last words as a message shows them."""
+    return "The agent's last words:" + "".join(f"\n  {line}".rstrip(" ") for line in words.split("\n"))

@@ -15,6 +15,8 @@ from gtd.core.values import Commit, Tokens, Usage
 from gtd.stored import INBOX, JOURNAL
 from gtd.text import read_file
 
+_LAST_WORDS = 1500
+
 
 def note_path(git_dir: Path) -> Path:
     """Return a new place for a note, which the next prompt carries and the next landing records."""
@@ -44,6 +46,15 @@ def read_transcript(path: Path) -> Iterator[dict[str, Any]]:
             yield events[0] | {"text": "".join(str(event.get("text", "")) for event in events)}
         else:
             yield from events
+
+
+def last_words(transcript: Path) -> str:
+    """Return the end of what the agent last said in its latest attempt."""
+    words = ""
+    for event in read_transcript(transcript):
+        if event.get("type") in ("agent_start", "message_update"):
+            words = event.get("text", "").strip()
+    return words if len(words) <= _LAST_WORDS else f"…{words[-_LAST_WORDS:]}"
 
 
 def unlanded_usage(git_dir: Path) -> tuple[Usage, str]:

@@ -93,6 +93,12 @@ class Reading:
         files = sorted((self._directories.git_dir / INBOX).glob("[0-9]*"))
         return [Note(file.name, text) for file in files if (text := (read_text(file) or "").strip())]
 
+    def last_words(self, turn: Commit) -> str:
+        from gtd.git.local import find_transcript, last_words
+
+        path = find_transcript(self._directories.common_dir, turn)
+        return last_words(path) if path else ""
+
     def refs(self, folder: str) -> Sequence[str]:
         return os.fsdecode(self._git.run("for-each-ref", "--sort=committerdate", "--format=%(refname)", folder)).split()
 

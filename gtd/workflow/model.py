@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from gtd.workflow.patterns import CLEAN
+
 Kind = Literal["script", "prompt", "message", "commit"]
 Flag = Literal[
     "entry",
@@ -42,6 +44,10 @@ class Edge(NamedTuple):
     target: str
     describe: str | None = None
     action: str | None = None
+
+    @property
+    def needs_no_change(self) -> bool:
+        return self.pattern.strip() == CLEAN
 
 
 class RetryCap(NamedTuple):

@@ -85,7 +85,7 @@ class _Flattener:
                 self._states[name] = self._state(name, node, instance, model)
 
     def _state(self, name: str, node: Node, instance: Instance, model: str | None) -> State:
-        where = f'state "{name}"'
+        where = _where(name)
         before = len(self._findings)
         fields = self._checker.fields(shapes.STATE, node, where, instance.scope)
         kinds = [kind for kind in KINDS if kind in fields]
@@ -207,8 +207,8 @@ class _Flattener:
         # An override may cut bundled states off, and need not know of every one, or of where they lead.
         bundled = {name for name in stray if any(field.file is BUILTIN for field in self._nodes[name].fields.values())}
         for name in bundled:
-            if all(node.file is BUILTIN for node, _ in self._missing.get(f'state "{name}"', ())):
-                self._missing.pop(f'state "{name}"', None)
+            if all(node.file is BUILTIN for node, _ in self._missing.get(_where(name), ())):
+                self._missing.pop(_where(name), None)
                 state = self._states[name]
                 self._states[name] = state._replace(edges=(), retry=None) if "" in state.targets else state
         for node, finding in chain.from_iterable(self._missing.values()):
@@ -230,3 +230,7 @@ def _is_conditional(flag: Flag, fields: Mapping[str, Node]) -> bool:
 
 def _is_set(node: Node) -> bool:
     return bool(node.value) and node.text.lower() != "false"
+
+
+def _where(name: str) -> str:
+    return f'state "{name}"'

@@ -74,7 +74,7 @@ def test_in_the_window_the_tip_is_the_work_and_at_the_end_it_is_the_squash(repo)
 
 
 def test_a_gate_has_every_field_of_the_engines_value():
-    assert set(gtd.Gate._fields) <= set(gtd_drivers.Gate.__annotations__)
+    assert set(gtd.GateValue._fields) <= set(gtd_drivers.Gate.__annotations__)
 
 
 def test_the_diff_is_the_work_without_steering_files_whatever_gits_config_says(repo):

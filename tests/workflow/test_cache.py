@@ -33,7 +33,7 @@ def project(repo):
 
 @pytest.fixture
 def with_cache(tmp_path):
-    store = cache.find_store({"XDG_CACHE_HOME": str(tmp_path / "cache")}, tmp_path / "project", renderings=True)
+    store = cache.find({"XDG_CACHE_HOME": str(tmp_path / "cache")}, tmp_path / "project", renderings=True)
     assert store
 
     def run(function, *arguments, **named):
@@ -113,7 +113,7 @@ def test_a_cache_is_kept_only_in_a_private_place_outside_the_repository(tmp_path
     (tmp_path / "shared" / "gtd").chmod(0o777)
     (tmp_path / "file").touch()
     env = {"relative": {"XDG_CACHE_HOME": "."}, "nowhere": {}}.get(place, {"XDG_CACHE_HOME": str(tmp_path / place)})
-    assert not cache.find_store(env, tmp_path / "project", renderings=True)
+    assert not cache.find(env, tmp_path / "project", renderings=True)
     assert os.listdir(tmp_path / "project") == []
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import gtd
 from gtd_drivers.agents.prices import ANY_MODEL, Rates
-from gtd_drivers.agents.usage import dollars
+from gtd_drivers.agents.usage import parse_dollars
 
 CLIENTS = ("claude", "codex", "gemini", "opencode")
 _CLIENT_KEYS = ("command", "models", "allow", "prices")
@@ -86,7 +86,7 @@ def _rates(setting: gtd.Setting, where: str) -> Rates:
     for key, (value, origin) in _mapping(setting, where).items():
         if key not in _RATES:
             raise gtd.ConfigError(f"{origin}: unknown key {where}.{key}; the keys are {', '.join(_RATES)}", hint)
-        if (amount := dollars(value)) is None:
+        if (amount := parse_dollars(value)) is None:
             raise gtd.ConfigError(f"{origin}: {where}.{key} must be a number of dollars", hint)
         amounts[key] = amount
     if not {"input", "output"} <= amounts.keys():

@@ -7,7 +7,7 @@ from functools import cache
 from typing import NamedTuple
 
 import gtd
-from gtd_drivers.agents.usage import dollars
+from gtd_drivers.agents.usage import parse_dollars
 
 ANY_MODEL = "*"
 
@@ -49,7 +49,7 @@ def _cost(tokens: TokenUse, rates: Rates) -> Decimal | None:
     fresh = max(tokens.input - tokens.cached - tokens.cache_write, 0)
     counts = (fresh, tokens.output, tokens.cached, tokens.cache_write)
     charges = (count * (rates.input if rate is None else rate) for count, rate in zip(counts, rates, strict=True))
-    return dollars(sum(charges) / Decimal(1_000_000))
+    return parse_dollars(sum(charges) / Decimal(1_000_000))
 
 
 @cache

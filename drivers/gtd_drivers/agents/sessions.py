@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import gtd
-from gtd_drivers.agents.usage import count, dollars
+from gtd_drivers.agents.usage import count, parse_dollars
 from gtd_drivers.system.files import write_atomically
 
 _FILE = "gtd-sessions.json"
@@ -61,5 +61,5 @@ class SessionStore:
 def _usage(total: object) -> gtd.Usage | None:
     match total:
         case {"cost": cost, "tokens": [int(read), int(written)]}:
-            return gtd.Usage(dollars(cost), gtd.Tokens(read, written))
+            return gtd.Usage(parse_dollars(cost), gtd.Tokens(read, written))
     return None

@@ -8,7 +8,7 @@ import gtd
 _MAX_DOLLARS = 10**9
 
 
-def dollars(value: object) -> Decimal | None:
+def parse_dollars(value: object) -> Decimal | None:
     """Return the amount that a number or its text stands for, or None if it is no amount of money."""
     try:
         amount = Decimal(str(value))

@@ -86,7 +86,7 @@ def _loop(
         raise gtd.UsageError("--wait, --web and --once each say how long to stay; give one")
     actions = Actions(answer or (), note or (), approve, accept)
     consent = actions.consent(watching=driving.json_types is None and not serving.web)
-    start = read_start(sketch, sketch_file, *beginning, with_edits=with_edits)
+    start = read_start(sketch, sketch_file, *beginning, with_edits=with_edits, headless=driving.json_types is not None)
     actions.require_coherent(start)
     run_options = cast(LoopOptions, driving.options._asdict()) | {"consent": consent, "wait": wait}
     return drive(CommandLine(start, actions, run_options, once, driving.json_types, serving), context.obj)

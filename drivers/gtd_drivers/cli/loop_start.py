@@ -15,15 +15,22 @@ _COMMAND_LINE = re.compile(r"(\S+)(\s+(--?[a-z][a-z-]*|[0-9a-f]{7,64}|head[~^0-9
 
 
 def read_start(
-    words: str | None, file: Path | None, entry: str | None, variables: Mapping[str, str], *, with_edits: bool
+    words: str | None,
+    file: Path | None,
+    entry: str | None,
+    variables: Mapping[str, str],
+    *,
+    with_edits: bool,
+    headless: bool,
 ) -> Start:
     """Return the start that the arguments ask for."""
     if file and words is not None:
         raise gtd.UsageError("give the sketch as an argument or with --sketch-file, not both")
     if words is not None:
         _require_no_command(words.strip().lower())
+    can_ask = not headless and bool(sys.stdin and sys.stdin.isatty() and sys.stdout.isatty())
     start = Start(read(file) if file else words, entry, variables, with_edits)
-    if start.sketch is None or with_edits or not (file or _at_terminal()):
+    if start.sketch is None or with_edits or not (file or can_ask):
         return start
     engine = gtd.Engine(one_shot=True, cached=True)
     position = engine.position()
@@ -32,7 +39,7 @@ def read_start(
     # The sketch's own file is no other edit, unless an entry would commit it as work.
     if file and entry is None and [(engine.root / edit.path).resolve() for edit in edits] == [file.resolve()]:
         return start._replace(with_edits=True)
-    return start._replace(with_edits=_at_terminal() and _wants(edits))
+    return start._replace(with_edits=can_ask and _wants(edits))
 
 
 def _require_no_command(words: str) -> None:
@@ -49,10 +56,6 @@ def _require_no_command(words: str) -> None:
     if meant or word in _NEAR_COMMANDS:
         hint = f"{meant or 'To go on, run with no argument.'} If it is a sketch, say a little more."
         raise gtd.UsageError(f"there is no {word!r} command here: an argument is a sketch, and starts a process", hint)
-
-
-def _at_terminal() -> bool:
-    return bool(sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()) and "--headless" not in sys.argv
 
 
 def _wants(edits: list[gtd.Change]) -> bool:

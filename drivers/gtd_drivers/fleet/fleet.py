@@ -126,7 +126,7 @@ class Fleet(anyio.AsyncContextManagerMixin):
 
     async def jobs(self, names: Iterable[str]) -> list[Job]:
         """Return these jobs, each once, or raise that one of them does not exist."""
-        names, known = list(names), dict[str, JobRefs]()
+        names, known = [name.removeprefix("gtd/") for name in names], dict[str, JobRefs]()
         for host in self._hosts:
             if not known.keys() >= set(names):
                 known = await host.jobs() | known

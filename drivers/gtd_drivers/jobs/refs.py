@@ -96,8 +96,8 @@ def read_job(git: Git, name: str) -> JobRefs:
 
 
 def named(jobs: Mapping[str, JobRefs], names: Iterable[str]) -> list[JobRefs]:
-    """Return the jobs that a person has named, each once, by their name or by their branch."""
-    wanted = dict.fromkeys(name.removeprefix("gtd/") for name in names)
+    """Return the jobs that a person has named, each once."""
+    wanted = dict.fromkeys(names)
     if unknown := [name for name in wanted if name not in jobs]:
         raise no_such_job(unknown[0])
     return [jobs[name] for name in wanted]

@@ -59,7 +59,7 @@ class Beats:
             case "prompt":
                 landed = await AgentTurn(context, agent, beat).take()
             case "stalled":
-                raise await self._consent_check.at_stall(context, beat)
+                raise self._consent_check.at_stall(context, beat)
             case _:
                 assert_never(beat.kind)
         if landed.outcome not in ("nothing", "attempt") and landed.target == config.workflow.initial:

@@ -27,6 +27,8 @@ class JournalRecord(NamedTuple):
     spent: gtd.Usage = gtd.Usage()
     """What agents have spent that no landing records."""
     spent_at: str | None = None
+    estimated: bool = False
+    """Whether some of this process's cost was worked out from tokens, which history does not say."""
     left_out: Mapping[str, int | None] = {}
     """The files that an agent made in this process and that no turn holds, since git ignores them; with stamps."""
     begun: str | None = None
@@ -73,12 +75,13 @@ class Journal:
 
     def end_turn(self) -> None:
         """Forget all that a landing has made history of."""
-        self.update(**JournalRecord(config=self.record.config, left_out=self.record.left_out)._asdict())
+        kept = {name: getattr(self.record, name) for name in ("config", "estimated", "left_out")}
+        self.update(**JournalRecord(**kept)._asdict())
 
     def catch_up(self, position: gtd.Position) -> None:
         """Forget what belongs to a process that is over, and spending that a killed driver landed."""
         if not position.turns:
-            self.update(left_out={})
+            self.update(left_out={}, estimated=False)
         landed = gtd.has_landed(self.record.spent, self.record.spent_at, position.turns)
         if landed or not (position.turns or position.kind == "prompt"):
             self.update(spent=gtd.Usage(), spent_at=None)

@@ -15,7 +15,7 @@ from gtd_drivers.loop.request import RunRequest
 from gtd_drivers.loop.workspace import Workspace, scratch_folder
 from gtd_drivers.record.log import RunLog
 from gtd_drivers.record.masking import Secrets
-from gtd_drivers.record.outcomes import take_outcome
+from gtd_drivers.record.outcomes import drop_outcome
 from gtd_drivers.record.reporter import Reporter
 from gtd_drivers.system.children import sole_parent
 from gtd_drivers.system.environment import child_env
@@ -33,7 +33,7 @@ async def open_run(
     if accepts_config:
         require_person(engine.common_dir, request.env)
     resources.enter_context(locked(engine.git_dir))
-    last = take_outcome(engine.git_dir)
+    drop_outcome(engine.git_dir)
     reporter.git_dir = engine.git_dir
     await resources.enter_async_context(sole_parent(engine.git_dir))
     # Before the config is read: an agent may have broken it, or raised its own limits in it.
@@ -54,9 +54,7 @@ async def open_run(
     agent = request.options.choose_agent(settings, config, workspace.env)
     log = reporter.log = resources.enter_context(closing(RunLog(engine.root / beat.log, secrets)))
     context = Context(workspace, settings, journal, secrets, log, reporter.emit)
-    # History holds the cost, but not that it was an estimate.
-    estimated = bool(last and last.estimated and beat.position.turns)
-    reporter.emit(_announcement(context, beat.position, agent, request)._replace(estimated=estimated))
+    reporter.emit(_announcement(context, beat.position, agent, request))
     notices = await workspace.ask(lambda engine: list(_config_notices(engine, beat.position, request)))
     for message in (*notices, *agents.notices(agent, workspace.env)):
         reporter.emit(Notice(message))
@@ -77,6 +75,7 @@ def _announcement(context: Context, position: gtd.Position, agent: agents.Agent,
         max_turns=settings.max_turns,
         log=str(context.log.path),
         test_command={**position.vars, **request.variables}.get(_TEST_COMMAND),
+        estimated=context.journal.record.estimated,
     )
 
 

@@ -3,6 +3,7 @@
 from decimal import Decimal
 
 from gtd_drivers.events import Reason
+from gtd_drivers.record.money import dollars
 
 
 class Stop(Exception):
@@ -15,5 +16,5 @@ class Stop(Exception):
 
 def cost_limit_stop(who: str, spent: Decimal, allowed: Decimal, option: str) -> Stop:
     """Return the stop for a process or a fleet that may spend no more."""
-    lead = f"The {who} has reached its limit of cost: ${spent:.2f} spent, ${allowed:.2f} allowed."
+    lead = f"The {who} has reached its limit of cost: {dollars(spent)} spent, {dollars(allowed)} allowed."
     return Stop("limit", lead, f"To go on, run with a higher {option}.")

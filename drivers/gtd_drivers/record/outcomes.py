@@ -16,11 +16,9 @@ def keep_outcome(git_dir: Path, outcome: Outcome) -> None:
     write_atomically(git_dir / _FILE, events.to_json(outcome))
 
 
-def take_outcome(git_dir: Path) -> Outcome | None:
-    """Return the stored outcome and drop it, as a new run begins."""
-    outcome = read_outcome(git_dir)
+def drop_outcome(git_dir: Path) -> None:
+    """Forget the last outcome, as a new run begins."""
     (git_dir / _FILE).unlink(missing_ok=True)
-    return outcome
 
 
 def read_outcome(git_dir: Path) -> Outcome | None:

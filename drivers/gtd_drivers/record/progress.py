@@ -5,6 +5,7 @@ from decimal import Decimal
 
 import gtd
 from gtd_drivers import events
+from gtd_drivers.record.money import dollars
 
 
 class Progress:
@@ -59,9 +60,3 @@ class Progress:
         package = self.package and f"package {self.package.number} of {self.package.total}"
         cost = None if self.cost is None else dollars(self.cost, estimated=self.estimated)
         return " · ".join(filter(None, (self.label, package, cost)))
-
-
-def dollars(cost: Decimal, *, estimated: bool = False) -> str:
-    """Spell a cost to the cent, or more finely where that would make nothing of it."""
-    figure = f"${cost:.4f}" if 0 < cost < Decimal("0.01") else f"${cost:.2f}"
-    return f"about {figure}" if estimated else figure

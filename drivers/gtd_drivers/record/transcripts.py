@@ -1,7 +1,7 @@
 """What an agent was told, said and did in one turn, or what a script printed: JSON lines that stay on this machine."""
 
 import json
-from contextlib import closing, suppress
+from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -13,7 +13,6 @@ from gtd_drivers.record.masking import Secrets
 LIVE_TRANSCRIPT = "gtd-turn.jsonl"
 KEPT_BYTES = 128 * 1024
 _MAX_LINE_BYTES = KEPT_BYTES // 2
-_LAST_WORDS = 1500
 
 
 class Transcript:
@@ -44,7 +43,7 @@ class Transcript:
 
     def last_words(self) -> str:
         """Return the end of what the agent last said in its latest attempt."""
-        return _last_words(self._path)
+        return gtd.last_words(self._path)
 
     def _add(self, line: str) -> None:
         keep = _MAX_LINE_BYTES
@@ -53,28 +52,6 @@ class Transcript:
             line = _spelled(_smaller(json.loads(line), keep))
         with closing(CappedFile(self._path, KEPT_BYTES, b'{"type":"cut","bytes":%d}\n')) as file:
             file.write(f"{line}\n".encode())
-
-
-def last_words(common_dir: Path, commit: gtd.Commit) -> str:
-    """Return the end of what the agent last said in a turn that has landed; empty if nothing is kept of that."""
-    path = gtd.find_transcript(common_dir, commit)
-    return _last_words(path) if path else ""
-
-
-def _last_words(path: Path) -> str:
-    words, speaking = "", False
-    for line in path.read_bytes().splitlines() if path.exists() else ():
-        # A driver that was killed may have left half a line.
-        with suppress(ValueError):
-            match json.loads(line):
-                case {"type": "message_update", "text": str(text)}:
-                    words, speaking = words * speaking + text, True
-                case {"type": "agent_start"}:
-                    words = ""
-                case _:
-                    speaking = False
-    words = words.strip()
-    return words if len(words) <= _LAST_WORDS else f"…{words[-_LAST_WORDS:]}"
 
 
 def _spelled(entry: object) -> str:

@@ -5,7 +5,7 @@ from types import UnionType
 from typing import Any, cast, get_args
 
 import gtd
-from gtd_drivers.loop.gates.gate import Gate, can_comment_on, note, read_gate
+from gtd_drivers.loop.gates.gate import Gate, note, read_gate
 from gtd_drivers.web.subjects import Command, Subject
 
 Body = Mapping[str, object]
@@ -47,9 +47,7 @@ async def _at_gate(gate: Gate, action: str, body: Body) -> None:
             answers = field(body, "answers", dict)
             await gate.answer({title: field(answers, title, str) for title in answers})
         case "send-back":
-            # All are checked before the first is written.
-            for text, place in [_comment(each) for each in field(body, "comments", list)]:
-                await gate.note(text, **place, draft=True)
+            await gate.comment([_comment(each) for each in field(body, "comments", list)])
             await gate.hand_in()
         case "remark":
             await gate.remark(field(body, "text", str))
@@ -65,9 +63,6 @@ async def _at_gate(gate: Gate, action: str, body: Body) -> None:
             await gate.mark_read(list(map(str, field(body, "paths", list))), read=field(body, "read", bool))
 
 
-def _comment(comment: object) -> tuple[str, dict[str, Any]]:
-    kinds = {"path": str | None, "line": int | None, "last_line": int | None}
-    text, place = field(comment, "text", str), {name: field(comment, name, kind) for name, kind in kinds.items()}
-    if not (text.strip() and can_comment_on(**place)):
-        raise gtd.UsageError("a comment is empty, or is on lines that cannot exist")
-    return text, place
+def _comment(comment: object) -> gtd.Comment:
+    kinds = {"text": str, "path": str | None, "line": int | None, "last_line": int | None}
+    return gtd.Comment(*(field(comment, name, kind) for name, kind in kinds.items()))

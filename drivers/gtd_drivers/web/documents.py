@@ -6,7 +6,6 @@ from functools import reduce
 import gtd
 from gtd_drivers.events import plain
 from gtd_drivers.loop import settings
-from gtd_drivers.loop.gates.gate import shown_gate
 from gtd_drivers.loop.journal import Journal
 from gtd_drivers.record.option_names import as_options
 from gtd_drivers.record.outcomes import read_outcome
@@ -27,7 +26,7 @@ def now(engine: gtd.Engine, git: Git, *, running: bool) -> Document | None:
     """
     status = engine.status()
     position, chart = status.position, engine.chart()
-    gate = shown_gate(engine) if position.kind == "message" else None
+    gate = engine.gate() if position.kind == "message" else None
     if gate and gate.tip != position.tip:
         return None
     usages = [*position.usage, Journal(engine.git_dir).record.spent] if position.turns else []

@@ -9,7 +9,7 @@ from gtd.steering.document import LINE_END
 from gtd_drivers.web.prose import Node, phrase, prose, verbatim
 
 
-def document(gate: gtd.Gate, chart: gtd.Chart) -> dict[str, object]:
+def document(gate: gtd.GateValue, chart: gtd.Chart) -> dict[str, object]:
     return {
         "kind": gate.kind,
         "stamp": gate.stamp,
@@ -25,7 +25,7 @@ def document(gate: gtd.Gate, chart: gtd.Chart) -> dict[str, object]:
     }
 
 
-def _takes_remarks(gate: gtd.Gate, chart: gtd.Chart) -> bool:
+def _takes_remarks(gate: gtd.GateValue, chart: gtd.Chart) -> bool:
     """Whether an edit sends the gate's file back to the agent that writes it, as with a plan."""
     targets = (choice.target for choice in gate.choices if not choice.unchanged)
     return bool(gate.file) and any(
@@ -33,7 +33,7 @@ def _takes_remarks(gate: gtd.Gate, chart: gtd.Chart) -> bool:
     )
 
 
-def _message(gate: gtd.Gate) -> str:
+def _message(gate: gtd.GateValue) -> str:
     """Return the gate's message, less the evidence, questions, choices and file, which have their own places."""
     text = gate.message
     if gate.review and gate.review.evidence:
@@ -44,7 +44,7 @@ def _message(gate: gtd.Gate) -> str:
     return "\n".join(line for line in text.split("\n") if line.strip() not in shown and line not in quoted)
 
 
-def _file(gate: gtd.Gate, chart: gtd.Chart) -> list[Node]:
+def _file(gate: gtd.GateValue, chart: gtd.Chart) -> list[Node]:
     """Return the gate's file, less any open questions."""
     text = gate.document or ""
     if gate.kind != "questions":

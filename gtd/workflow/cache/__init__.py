@@ -47,29 +47,29 @@ class Inputs:
             return False
 
 
-class Store(NamedTuple):
+class UserCache(NamedTuple):
     """The user's cache. A host that fills many templates imports Jinja anyway, and has no use for `renderings`."""
 
     directory: Path
     renderings: bool
 
 
-_store: ContextVar[Store | None] = ContextVar("store", default=None)
+_store: ContextVar[UserCache | None] = ContextVar("store", default=None)
 
 
-def find_store(env: Mapping[str, str], root: Path, *, renderings: bool) -> Store | None:
+def find(env: Mapping[str, str], root: Path, *, renderings: bool) -> UserCache | None:
     """Return the user's cache, unless another user, or the repository at `root`, could have filled it."""
     homes = (env.get("XDG_CACHE_HOME", ""), os.path.join(env.get("HOME", ""), ".cache"))
     if home := next(filter(os.path.isabs, homes), None):
         directory = Path(os.path.realpath(f"{home}/gtd"))
         with suppress(OSError):
             if not directory.is_relative_to(root) and _make_private(directory):
-                return Store(directory, renderings)
+                return UserCache(directory, renderings)
     return None
 
 
 @contextmanager
-def using(store: Store | None) -> Iterator[None]:
+def using(store: UserCache | None) -> Iterator[None]:
     """Keep results in this store, or in none, for the length of the block."""
     token = _store.set(store)
     try:
@@ -78,7 +78,7 @@ def using(store: Store | None) -> Iterator[None]:
         _store.reset(token)
 
 
-def current_store() -> Store | None:
+def current() -> UserCache | None:
     return _store.get()
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gtd.text import read_file
-from gtd.workflow.cache import Inputs, current_store, remembered
+from gtd.workflow.cache import Inputs, current, remembered
 from gtd.workflow.cascade import config_places
 from gtd.workflow.model import Config, Workflow
 
@@ -33,7 +33,7 @@ def load_config(root: Path, env: Mapping[str, str]) -> Config:
         inputs.complete &= before == [read(str(path)) for path in places] and not (named and load() != loaded)
         return loaded
 
-    if not current_store():
+    if not current():
         return load()
     places = tuple(path for level in config_places(root, env) for path in level)
     if any(map(os.path.lexists, places)):

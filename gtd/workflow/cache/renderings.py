@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from gtd.workflow.cache import Inputs, current_store, remembered
+from gtd.workflow.cache import Inputs, current, remembered
 
 _FUNCTION = ...
 """Stands for a function of `it`."""
@@ -22,7 +22,7 @@ def render_with_jinja(source: str, it: Mapping[str, Any], partials: Mapping[str,
             return _FUNCTION if callable(value := it[name]) else value
         return it[name[0]](*name[1:])
 
-    if not ((store := current_store()) and store.renderings):
+    if not ((store := current()) and store.renderings):
         return render(it)
     return remembered("template", (source, partials, where), lambda inputs: render(_NotedNames(it, inputs)), read)
 

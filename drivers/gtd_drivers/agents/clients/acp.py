@@ -22,7 +22,7 @@ from gtd_drivers.agents.clients.reader import ClientRequest, Invocation, OutputR
 from gtd_drivers.agents.prices import Rates, TokenUse
 from gtd_drivers.agents.protocol import Activity, Failure
 from gtd_drivers.agents.sessions import Conversation
-from gtd_drivers.agents.usage import count, dollars
+from gtd_drivers.agents.usage import count, parse_dollars
 from gtd_drivers.events import Said
 
 _REMINDERS = 3
@@ -59,7 +59,7 @@ class Acp(CliAgent):
 class _AcpReader(OutputReader):
     editors = ("edit", "delete", "move")
     shells = ("execute",)
-    speaks_in_pieces = True
+    piece = rb'"sessionUpdate": ?"\w+_chunk"'
 
     def __init__(self, request: ClientRequest, allow: Sequence[str]) -> None:
         super().__init__(request)
@@ -186,7 +186,7 @@ class _AcpReader(OutputReader):
         ours = notification.session_id == self.session
         match update := notification.update:
             case schema.UsageUpdate(cost=schema.Cost(currency="USD") as cost) if ours:
-                self.total = gtd.Usage(dollars(cost.amount), model=self._model)
+                self.total = gtd.Usage(parse_dollars(cost.amount), model=self._model)
                 if not self._prompted and self.request.before.total is None:
                     self.request = self.request._replace(before=Conversation("", self.total))
             case _ if not self._prompted:

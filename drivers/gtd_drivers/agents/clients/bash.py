@@ -2,13 +2,14 @@
 
 import os
 from collections.abc import Iterable, Mapping
+from typing import ClassVar
 
 import gtd
-from gtd_drivers.agents.clients.base import CliAgent
+from gtd_drivers.agents.clients.base import TIERS, CliAgent
 from gtd_drivers.agents.clients.failures import exit_failure
 from gtd_drivers.agents.clients.reader import ClientRequest, Invocation, OutputReader
 from gtd_drivers.agents.protocol import Activity, Failure
-from gtd_drivers.agents.usage import dollars
+from gtd_drivers.agents.usage import parse_dollars
 
 # Linux starts no program with a variable of 128 KiB, its name included.
 _MAX_VARIABLE_BYTES = 128 * 1024 - 64
@@ -18,9 +19,10 @@ class Bash(CliAgent):
     """Runs a command with `bash -c`, and takes its exit status for the verdict; `models` renames tiers."""
 
     name = "bash"
+    tiers: ClassVar = {tier: tier for tier in TIERS}
 
     def __init__(self, command: str, *, models: Mapping[str, str] | None = None) -> None:
-        super().__init__(models={"smart": "smart", "base": "base", **(models or {})})
+        super().__init__(models=models)
         self.command = command
 
     def call(self, request: ClientRequest) -> Invocation:
@@ -53,7 +55,7 @@ class _BashReader(OutputReader):
         if (path := self.request.scratch / "cost").is_file():
             with path.open(encoding="utf-8-sig", errors="replace") as file:
                 self._cost = file.read(200).strip()
-        if (cost := dollars(self._cost)) is not None:
+        if (cost := parse_dollars(self._cost)) is not None:
             self.usage = gtd.Usage(cost, model=self.request.model)
         return ()
 

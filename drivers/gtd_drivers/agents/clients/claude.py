@@ -18,7 +18,7 @@ from gtd_drivers.agents.clients.reader import (
     shell_time_limit,
 )
 from gtd_drivers.agents.protocol import Activity, Failure, FailureKind, Permissions
-from gtd_drivers.agents.usage import count, dollars
+from gtd_drivers.agents.usage import count, parse_dollars
 from gtd_drivers.events import Said
 
 _ENV = {
@@ -125,7 +125,7 @@ class _ClaudeReader(OutputReader):
     def _result(self, result: Mapping[object, object]) -> None:
         self.answered = True
         self.usage = gtd.add_usage(self.usage, _by_model(result.get("model_usage_since_last_result")))
-        total = _by_model(result.get("modelUsage"))._replace(cost=dollars(result.get("total_cost_usd")))
+        total = _by_model(result.get("modelUsage"))._replace(cost=parse_dollars(result.get("total_cost_usd")))
         failed = result.get("is_error") or result.get("subtype", "success") != "success"
         if not self._keeps_totals:
             self.usage = total
@@ -164,7 +164,7 @@ class _ClaudeReader(OutputReader):
 def _by_model(models: object) -> gtd.Usage:
     usages = [
         gtd.Usage(
-            dollars(spent.get("costUSD")),
+            parse_dollars(spent.get("costUSD")),
             gtd.Tokens(
                 count(spent, "inputTokens", "cacheReadInputTokens", "cacheCreationInputTokens"),
                 count(spent, "outputTokens"),

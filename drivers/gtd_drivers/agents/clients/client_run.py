@@ -1,5 +1,6 @@
 """The I/O behind every command-line agent, so that an adapter only translates."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 import anyio
@@ -47,15 +48,17 @@ class ClientRun:
         env = {name: value for name, value in {**task.env, **call.env}.items() if value is not None}
         child = Child([*command, *call.arguments], task.worktree, env, reader.stdin(call.stdin), grace=task.grace)
         lines, output, status = Lines(self._read, start=b"{"), Tail(1024 * 1024), None
+        logged = Lines(self._log_unless_piece)
         try:
             with self._budget:
                 status = await run_child(
                     child,
-                    tee(task.log, lines, output),
+                    tee(logged if reader.piece else task.log, lines, output),
                     tee(task.log, self.errors),
                     lambda: reader.answered and reader.result_is_final,
                 )
         finally:
+            logged.flush()
             lines.flush()
             self._show(reader.finish(output.text))
             if arguments := reader.follow_up(cut_short=status is None):
@@ -72,6 +75,11 @@ class ClientRun:
         if status != 0:
             self._task.report(Notice("The agent did not tell what its subagents spent, so that is not counted."))
 
+    def _log_unless_piece(self, line: bytes) -> None:
+        # A secret that is spread over several lines would not be masked. The transcript has the words.
+        if not re.search(self.reader.piece, line):
+            self._task.log(line + b"\n")
+
     def _read(self, line: bytes) -> None:
         self._heard = True
         activities = list(self.reader.read(parse_json(line)))
@@ -86,7 +94,7 @@ class ClientRun:
 
     def _show(self, activities: Iterable[Activity]) -> None:
         for activity in activities:
-            if isinstance(activity, Said) and self._spoke_last and not self.reader.speaks_in_pieces:
+            if isinstance(activity, Said) and self._spoke_last and not self.reader.piece:
                 activity = Said(f"\n{activity.text}")
             self._spoke_last = isinstance(activity, Said)
             self._task.report(activity)

@@ -91,7 +91,7 @@ class _GeminiReader(OutputReader):
 
     editors = ("write_file", "replace")
     shells = (_SHELL,)
-    speaks_in_pieces = True
+    piece = rb'"delta": ?true'
 
     def __init__(self, request: ClientRequest) -> None:
         super().__init__(request)

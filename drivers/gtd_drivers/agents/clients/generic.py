@@ -14,7 +14,7 @@ from gtd_drivers.agents.clients.reader import (
     parse_json,
 )
 from gtd_drivers.agents.protocol import Activity, Failure
-from gtd_drivers.agents.usage import dollars
+from gtd_drivers.agents.usage import parse_dollars
 
 PLACEHOLDER = re.compile(r"\{(session|model|promptFile)\}")
 
@@ -66,7 +66,7 @@ class _GenericReader(OutputReader):
         self._cost_path = cost_path
 
     def read(self, event: object) -> Iterable[Activity]:
-        if self._cost_path and (cost := dollars(_find(event, self._cost_path))) is not None:
+        if self._cost_path and (cost := parse_dollars(_find(event, self._cost_path))) is not None:
             self.usage = gtd.Usage(cost, model=self.request.model)
         return ()
 

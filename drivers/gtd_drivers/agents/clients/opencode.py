@@ -17,7 +17,7 @@ from gtd_drivers.agents.clients.reader import (
 )
 from gtd_drivers.agents.prices import TokenUse
 from gtd_drivers.agents.protocol import Activity, Failure, Task
-from gtd_drivers.agents.usage import count, dollars
+from gtd_drivers.agents.usage import count, parse_dollars
 from gtd_drivers.events import Said
 
 _CUT_OFF = ("length", "content-filter")
@@ -126,7 +126,7 @@ class _OpencodeReader(OutputReader):
                 self.history_rejected = True
 
     def _charge(self, step: Mapping[str, object]) -> None:
-        cost, model, prices = dollars(step.get("cost")), self.request.model, self.request.prices
+        cost, model, prices = parse_dollars(step.get("cost")), self.request.model, self.request.prices
         usage = gtd.Usage(cost, None, model)
         if isinstance(counts := step.get("tokens"), dict):
             cached, stored = count(counts.get("cache"), "read"), count(counts.get("cache"), "write")

@@ -47,8 +47,8 @@ class OutputReader(ABC):
     editors: ClassVar[Sequence[str]] = ()
     """The client's names for the tools that change files."""
     shells: ClassVar[Sequence[str]] = ()
-    speaks_in_pieces: ClassVar[bool] = False
-    """Whether its words come as they are written, rather than one whole message at a time."""
+    piece: ClassVar[bytes] = b""
+    """If its words come as they are written, and not a message at a time: a pattern of the lines with such a piece."""
     result_is_final: ClassVar[bool] = True
     """Whether a client that stays on after its result may be ended."""
 

@@ -29,6 +29,8 @@ class Board:
             self.narrators[job] = Narrator(announce_beats=False)
         if isinstance(event, events.Landed) and event.sketch:
             event = event._replace(changes=())  # It is always the one file.
+        elif isinstance(event, events.RunStart):
+            event = event._replace(log=None)  # It alone differs from job to job.
         lines = self.narrators[job].lines(event)
         if isinstance(event, events.RunStart) and event.agent:
             self._starting.add(job)
@@ -44,11 +46,11 @@ class Board:
                 alert(f"{job}: {ending.text.splitlines()[0]}", self._env)
 
     def _write_once(self, lines: list[Line]) -> None:
-        """Write what every job says as it starts, which is the same for all but for the log."""
+        """Write what every job says as it starts."""
         for line in lines:
-            if (text := line.text.partition(" Log: ")[0]) not in self._said_once:
-                self._said_once.add(text)
-                self._write(line._replace(text=text))
+            if line.text not in self._said_once:
+                self._said_once.add(line.text)
+                self._write(line)
 
     def _write_about(self, job: str, *lines: Line) -> None:
         for line in lines:

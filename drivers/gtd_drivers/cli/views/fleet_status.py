@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator, Sequence
 
 from gtd_drivers.jobs.status import ABANDONED, QUEUED, RED_BASELINE, JobRecord, total_cost
+from gtd_drivers.record.money import dollars
 from gtd_drivers.record.option_names import as_options
 
 HEADINGS = ("JOB", "STATUS", "STATE", "TURNS", "COST")
@@ -79,4 +80,4 @@ def _advice(records: Sequence[JobRecord]) -> Iterator[str]:
 
 
 def _dollars(cost: float | None) -> str:
-    return "-" if cost is None else f"${cost:.2f}"
+    return "-" if cost is None else dollars(cost)

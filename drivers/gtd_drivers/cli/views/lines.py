@@ -13,8 +13,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import gtd
 from gtd_drivers import events
 from gtd_drivers.events import Outcome
+from gtd_drivers.record.money import dollars
 from gtd_drivers.record.option_names import as_options
-from gtd_drivers.record.progress import Progress, dollars
+from gtd_drivers.record.progress import Progress
 
 if TYPE_CHECKING:
     from gtd_drivers.loop.gates.gate import Gate
@@ -160,7 +161,7 @@ def duration(seconds: float) -> str:
 def _opening(event: events.RunStart) -> Iterator[Line]:
     limits = f"{dollars(event.max_cost or Decimal())} and {_count(event.max_turns or 0, 'turn')}"
     log = (event.log or "").removeprefix(f"{Path.cwd()}/")
-    yield Line(f"Agent: {event.agent}. Limits: {limits} per process. Log: {log}", "dim")
+    yield Line(f"Agent: {event.agent}. Limits: {limits} per process.{log and f' Log: {log}'}", "dim")
     if event.test_command:
         yield Line(f"Tests: {event.test_command}", "dim")
     if event.permissions == "full":

@@ -22,6 +22,7 @@ from gtd_drivers.jobs.refs import Brief, JobRefs, read_jobs, refs_of
 from gtd_drivers.jobs.remove import require_merged, require_not_running
 from gtd_drivers.jobs.sketches import new_jobs
 from gtd_drivers.jobs.status import JobRecord, with_merge_states
+from gtd_drivers.loop.gates.consent import paragraphs
 from gtd_drivers.record.reporter import closing_events
 
 _POLL_SECONDS = 0.5
@@ -152,7 +153,7 @@ class TemporalHost:
 
     def _end(self, record: JobRecord) -> None:
         if record.reason == "gate":
-            record = record._replace(message=_AT_A_GATE.format(**record._asdict()))
+            record = record._replace(message=paragraphs(record.message or "", _AT_A_GATE.format(**record._asdict())))
         self._outcomes[record.name] = outcome_of(record)
         self._awaited.pop(record.name, None)
         for event in closing_events(self._outcomes[record.name]):

@@ -22,7 +22,7 @@ from gtd_drivers.fleet.temporal.workflow import DRIVE, JobState, JobWorkflow, Ru
 from gtd_drivers.jobs import worktrees
 from gtd_drivers.jobs.locks import borrowed, repository_lock
 from gtd_drivers.jobs.refs import OWN, JobRefs
-from gtd_drivers.jobs.status import JobRecord, StatusReader, total_cost
+from gtd_drivers.jobs.status import RED_BASELINE, JobRecord, StatusReader, total_cost
 from gtd_drivers.loop.request import AgentOptions
 from gtd_drivers.loop.settings import Limits
 
@@ -191,4 +191,4 @@ def _overlaid(order: RunOptions, own: AgentOptions) -> AgentOptions:
 
 def _public(record: JobRecord) -> dict[str, Any]:
     # The message quotes agents, hooks and tests.
-    return record._replace(message=None)._asdict()
+    return record._replace(message=RED_BASELINE if record.has_red_baseline else None)._asdict()

@@ -7,7 +7,6 @@ import gtd
 from gtd_drivers.loop import landing
 from gtd_drivers.loop.context import Context
 from gtd_drivers.loop.gates.person import require_person
-from gtd_drivers.loop.last_words import quote_agent
 from gtd_drivers.loop.stop import Stop
 from gtd_drivers.record.option_names import ACCEPT
 
@@ -41,21 +40,21 @@ class ConsentCheck:
         try:
             decided = await landing.decide(context)
         except gtd.Refusal as refusal:
-            raise AtGate(await _message(context, beat), refusal=str(refusal)) from refusal
+            raise AtGate(beat.content, refusal=str(refusal)) from refusal
         if decided.outcome == "nothing":
             # This is how a clone that rests at a review gets its window.
             if decided.scripts.optional:
                 await landing.land(context, decided)
-            raise AtGate(await _message(context, beat)) if beat.position.turns else Stop("idle", beat.content)
+            raise AtGate(beat.content) if beat.position.turns else Stop("idle", beat.content)
         if not self.consents(context, beat):
             way = "ends" if decided.outcome in ("squash", "rewind") else "goes on"
-            raise AtGate(await _message(context, beat), hint=self._offer(context, beat, f"the process {way}"))
+            raise AtGate(beat.content, hint=self._offer(context, beat, f"the process {way}"))
         return await landing.land(context, decided)
 
-    async def at_stall(self, context: Context, beat: gtd.Beat) -> Stop:
+    def at_stall(self, context: Context, beat: gtd.Beat) -> Stop:
         """Return the stop that shows a stall."""
         hint = "" if beat.position.interrupted else self._offer(context, beat, "the turn is tried once more")
-        return Stop("stalled", paragraphs(await _message(context, beat), hint))
+        return Stop("stalled", paragraphs(beat.content, hint))
 
     def consents(self, context: Context, beat: gtd.Beat) -> bool:
         """Return whether a person wants the process to go on from here as it stands."""
@@ -71,10 +70,6 @@ class ConsentCheck:
             context.journal.update(shown=beat.position.tip)
         how = "again" if self._attended else f"with {ACCEPT}"
         return f"If you run {how} and have changed nothing, {effect}."
-
-
-async def _message(context: Context, beat: gtd.Beat) -> str:
-    return paragraphs(beat.content, await context.workspace.ask(lambda engine: quote_agent(engine, beat)))
 
 
 def paragraphs(*texts: str) -> str:

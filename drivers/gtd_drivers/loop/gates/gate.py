@@ -1,7 +1,8 @@
 """A gate, and all that a person can do at one. The actions edit the steering files, which stay the only truth."""
 
 import os
-from collections.abc import Awaitable, Callable, Iterable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from functools import partial, reduce
 from pathlib import Path
 from typing import Literal
 
@@ -11,7 +12,6 @@ import gtd
 from gtd_drivers.loop.gates.answers import find_questions
 from gtd_drivers.loop.gates.person import require_person
 from gtd_drivers.loop.gates.signals import GateSignals
-from gtd_drivers.loop.last_words import quote_agent
 from gtd_drivers.loop.workspace import open_engine
 from gtd_drivers.system.environment import without_git_locations
 from gtd_drivers.system.files import write_atomically
@@ -32,7 +32,7 @@ class Gate:
     An action is refused once anything else has changed the tip or the tree. After its own, the gate is up to date.
     """
 
-    value: gtd.Gate
+    value: gtd.GateValue
     kind: Literal["questions", "review", "choice"]
     tip: str
     state: str
@@ -47,7 +47,7 @@ class Gate:
     choices: tuple[gtd.Choice, ...]
     takes_reply: bool
 
-    def __init__(self, value: gtd.Gate, worktree: Path, env: Mapping[str, str], job: str | None = None) -> None:
+    def __init__(self, value: gtd.GateValue, worktree: Path, env: Mapping[str, str], job: str | None = None) -> None:
         self.worktree = worktree
         self.job = job
         self.acted = False
@@ -115,18 +115,23 @@ class Gate:
         draft: bool = False,
     ) -> None:
         """Comment on a review, or elsewhere leave a note for the next agent turn; a `draft` waits for `hand_in`."""
-        from gtd.steering import Comment, review
-
-        _require_words(text, "note")
-        if not can_comment_on(path, line, last_line):
-            raise gtd.UsageError("a comment on lines needs a path, and line numbers that count up from 1")
-        name = self._name(path) if path else None
-        if self.review:
-            await self._rewrite(self.file, lambda guide: review.comment(guide, text, name, line, last_line))
-        else:
-            await self._act(lambda engine: _post_note(engine, Comment(text, name, line).with_place))
+        await self.comment([gtd.Comment(text, (path and os.fspath(path)) or None, line, last_line)])
         if self.takes_notes and not draft:
             await self.hand_in()
+
+    async def comment(self, comments: Sequence[gtd.Comment]) -> None:
+        """Leave several notes, all or none, which wait for `hand_in`."""
+        from gtd.steering import review
+
+        for text, path, line, last_line in comments:
+            _require_words(text, "note")
+            if line is not None and not (path and 0 < line <= (last_line or line)):
+                raise gtd.UsageError("a comment on lines needs a path, and line numbers that count up from 1")
+        placed = [each._replace(path=each.path and self._name(each.path)) for each in comments]
+        if self.review:
+            await self._rewrite(self.file, partial(reduce, lambda guide, each: review.comment(guide, *each), placed))
+        elif placed:
+            await self._act(lambda engine: _post_note(engine, "\n\n".join(each.with_place for each in placed)))
 
     async def approve(self) -> None:
         """Sign off a review; refused if it holds a comment or an edit, which would send the work back."""
@@ -193,12 +198,12 @@ class Gate:
             engine = self._engine_for_person()
             # Of two who saw the same gate and act at once, the second must be refused.
             with filelock.FileLock(engine.git_dir / "gtd-gate.lock"):
-                if not (now := shown_gate(engine)) or now.tip != self.tip:
+                if not (now := engine.gate()) or now.tip != self.tip:
                     raise _stale("the process has moved on since this gate was shown")
                 self.require(stamp=now.stamp)
                 self._show(now)
                 action(engine)
-                self._show(shown_gate(engine) or now)
+                self._show(engine.gate() or now)
 
         await anyio.to_thread.run_sync(act)
 
@@ -222,7 +227,7 @@ class Gate:
         text = path.read_bytes().decode(errors="surrogateescape") if path.exists() else ""
         write_atomically(path, change(text).encode(errors="surrogateescape"))
 
-    def _show(self, value: gtd.Gate) -> None:
+    def _show(self, value: gtd.GateValue) -> None:
         vars(self).update(value._asdict(), value=value)
 
 
@@ -239,16 +244,8 @@ async def read_gate(
 
 async def gate_of(engine: gtd.Engine, env: Mapping[str, str], job: str | None) -> Gate | None:
     """Return the gate at which an engine's process waits, if it does."""
-    value = await anyio.to_thread.run_sync(shown_gate, engine)
+    value = await anyio.to_thread.run_sync(engine.gate)
     return value and Gate(value, engine.root, env, job)
-
-
-def shown_gate(engine: gtd.Engine) -> gtd.Gate | None:
-    """Return the engine's gate, with the last words of an agent that has given up."""
-    gate = engine.gate()
-    if gate and gate.kind == "choice" and (words := quote_agent(engine, engine.next())):
-        return gate._replace(message=f"{gate.message}\n\n{words}")
-    return gate
 
 
 async def note(path: str | os.PathLike[str], text: str, *, env: Mapping[str, str] | None = None) -> None:
@@ -262,11 +259,6 @@ async def note(path: str | os.PathLike[str], text: str, *, env: Mapping[str, str
     if not (await anyio.to_thread.run_sync(engine.position)).turns:
         raise gtd.UsageError("no process is under way, so nobody would read a note", "Give the words as a sketch.")
     return _post_note(engine, text)
-
-
-def can_comment_on(path: str | os.PathLike[str] | None, line: int | None, last_line: int | None) -> bool:
-    """Return whether there can be such a place: lines need a path, and count up from 1."""
-    return line is None or bool(path and 0 < line <= (last_line or line))
 
 
 def _post_note(engine: gtd.Engine, text: str) -> None:

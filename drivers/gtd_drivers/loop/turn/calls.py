@@ -11,7 +11,6 @@ from gtd_drivers import events
 from gtd_drivers.agents import Activity, Agent, Failure, Result, Spent, Task
 from gtd_drivers.loop.context import Context, require_own_config, turn_start
 from gtd_drivers.loop.head import head_at, head_now, moved_stop
-from gtd_drivers.loop.last_words import quoted
 from gtd_drivers.loop.stop import Stop, cost_limit_stop
 from gtd_drivers.loop.turn import commits
 from gtd_drivers.loop.turn.authorship import Authorship
@@ -152,7 +151,9 @@ class AgentCalls:
         if spent.usage.cost is not None or spent.usage.tokens:
             self._spent = spent
             total = gtd.add_usage(self._spent_before, spent.usage)
-            self._context.journal.update(spent=total, spent_at=self._beat.position.tip)
+            journal = self._context.journal
+            estimated = journal.record.estimated or spent.estimated
+            journal.update(spent=total, spent_at=self._beat.position.tip, estimated=estimated)
 
     async def _require_in_place(self, folded: commits.FoldResult) -> None:
         if folded == "moved":
@@ -175,7 +176,7 @@ class AgentCalls:
         if failure.resets_at:
             advice = f"Run again after {failure.resets_at.astimezone():%Y-%m-%d %H:%M %Z}, when the limit resets."
         words = self.transcript.last_words()
-        quotes = [] if words[-200:] in failure.message else [quoted(words)]
+        quotes = [] if words[-200:] in failure.message else [gtd.quote_agent(words)]
         kept = f"Nothing has landed, and any edits are still in the tree. {advice}"
         return Stop("error", f"The turn failed: {failure.message}", *quotes, kept, self._context.see_log)
 
