@@ -242,6 +242,16 @@ def test_a_comment_names_its_file_from_the_root_however_the_path_was_spelled(rep
     assert [comment.path for comment in gate.review.comments] == [name] * 3
 
 
+def test_several_comments_are_written_together_or_not_at_all(repo):
+    gate = gate_of(reviewed(repo))
+    good = [gtd.Comment("Why?", gate.review.files[0].path, 1), gtd.Comment("And a test, please.")]
+    with pytest.raises(gtd.UsageError, match="needs a path"):
+        do(gate.comment, [*good, gtd.Comment("Where?", line=3)])
+    assert gate_of(repo).review.comments == ()
+    do(gate.comment, good)
+    assert ({comment.text for comment in gate.review.comments}, gate.acted) == ({"Why?", "And a test, please."}, False)
+
+
 def test_a_remark_sends_the_plan_back(repo):
     repo.write({".gtd/TODO.md": "Build it.\n"})
     repo.env["GTD_APPROVEPLAN"] = "true"
@@ -266,6 +276,7 @@ def test_a_stall_and_an_escalation_quote_the_agents_last_words(repo):
     escalated = drive(repo, give_up, give_up, consent="given")
     assert (escalated.outcome.state, quote in escalated.message) == ("work.stuck", True)
     assert (escalated.message.count(quote), gate_of(repo).message.count(quote)) == (1, 1)
+    assert [repo.gtd(command).stdout.count(quote) for command in ("gate", "next")] == [1, 1]
 
 
 @pytest.fixture

@@ -262,3 +262,9 @@ def test_each_tier_can_have_its_agent_and_a_model_holds_for_the_run(repo):
     repo.write({"a.txt": "more\n"})
     drive(repo, agent={"base": base, "smart": smart}, model="smart")
     assert [task.model for task in (*base.tasks, *smart.tasks)] == ["base", "smart"]
+
+
+def test_a_cost_is_still_an_estimate_after_a_run_that_left_no_outcome(repo):
+    drive(tiny(repo), [B, spending("1", estimated=True)], once=True)
+    (repo.path / ".git/gtd-outcome.json").unlink()
+    assert drive(repo).outcome.estimated

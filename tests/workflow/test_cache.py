@@ -11,6 +11,7 @@ from gtd.errors import ConfigError, RepositoryError
 from gtd.workflow import cache, config, sandbox
 from gtd.workflow.cache.project import load_config
 from gtd.workflow.templates import render
+from tests.support.repo import Repo
 
 SLOW = {"yaml", "jinja2", "gtd.workflow.detection"}
 WORKFLOW = """
@@ -72,6 +73,33 @@ def test_the_bundled_workflow_reads_the_same_from_the_cache(repo):
     first = repo.json("next")
     assert beat(repo)[1] == set()
     assert repo.json("next") == first
+
+
+def test_the_bundled_workflow_is_loaded_once_for_all_repositories_that_have_no_config(repo, home, env):
+    beat(repo)
+    other = Repo.create(home / "other", env)
+    assert "yaml" not in beat(other)[1]
+    other.write({".gtdrc": WORKFLOW, "message.md": "Mine."})
+    assert beat(other)[0] == "Mine."
+    assert beat(repo)[0].startswith("Nothing is under way.")
+
+
+def test_a_cached_engine_knows_the_same_config_and_watches_the_same_files(repo):
+    plain = repo.engine.config()
+    assert [gtd.Engine(repo.path, repo.env, cached=True).config() for _ in range(2)] == [plain, plain]
+
+
+def test_the_loop_compiles_no_template_twice_and_loads_no_config_that_is_kept(project, home):
+    env = {"PYTHONPROFILEIMPORTTIME": "1", "GTD_LOOP_AGENT_CMD": "false"}
+    first = project.run("gtd-loop", env=env)
+    kept = {file: file.stat().st_mtime_ns for file in (home / ".cache/gtd").iterdir()}
+    second = project.run("gtd-loop", env=env)
+    assert [("down npm test" in ran.stdout, " yaml\n" in ran.stderr) for ran in (first, second)] == [
+        (True, True),
+        (True, False),
+    ]
+    assert any(file.name.startswith("code-") for file in kept)
+    assert kept == {file: file.stat().st_mtime_ns for file in (home / ".cache/gtd").iterdir()}
 
 
 def test_another_version_of_gtd_uses_nothing_that_this_one_kept(project, tmp_path):
@@ -166,3 +194,18 @@ def test_an_input_that_now_fails_is_reported_as_without_the_cache(with_cache, er
     assert with_cache(render, "<%= it.read('a') %>", {"read": str}, where="here") == "a"
     with pytest.raises(raised, match=r"^here: "):
         with_cache(render, "<%= it.read('a') %>", {"read": fail}, where="here")
+
+
+def test_a_config_that_is_saved_just_before_it_loads_is_not_kept_for_its_old_text(with_cache, tmp_path, monkeypatch):
+    load, file, env = config.load, tmp_path / ".gtdrc", {"HOME": str(tmp_path)}
+
+    def save_and_load(*arguments):
+        file.write_text("vars: {a: new}")
+        return load(*arguments)
+
+    file.write_text("vars: {a: old}")
+    with monkeypatch.context() as patch:
+        patch.setattr(config, "load", save_and_load)
+        with_cache(load_config, tmp_path, env)
+    file.write_text("vars: {a: old}")
+    assert with_cache(load_config, tmp_path, env).workflow.vars["a"] == "old"

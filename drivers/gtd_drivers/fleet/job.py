@@ -17,8 +17,8 @@ from gtd_drivers.jobs.locked import locked_job
 from gtd_drivers.jobs.locks import is_run_under_way
 from gtd_drivers.jobs.merge import merge, require_done
 from gtd_drivers.jobs.rebase import rebase
-from gtd_drivers.jobs.refs import JobRefs, no_such_job, read_job
-from gtd_drivers.jobs.status import JobRecord, StatusReader
+from gtd_drivers.jobs.refs import JobRefs, no_such_job
+from gtd_drivers.jobs.status import JobRecord
 from gtd_drivers.loop.gates.gate import Gate, note, read_gate
 from gtd_drivers.loop.gates.person import require_person
 
@@ -123,8 +123,7 @@ class Job:
         async with locked_job(self._checkout, self.name, self.say) as locked:
             undoing = await anyio.to_thread.run_sync(lambda: self._checkout.engine(path).undo(commit))
             said = await locked.run_script(undoing.scripts)
-            record = StatusReader(self._checkout).at_rest(read_job(self._checkout.git, self.name))
-            JobFiles(self._checkout, self.name).write("status", **record._asdict())
+            await anyio.to_thread.run_sync(locked.renew_status)
         return said
 
     async def rebase(self, onto: str | None = None) -> str:

@@ -120,7 +120,8 @@ class JobRun:
         message, job = str(error) or repr(error), self.job
         outcome = self._end(Outcome("error", message, self.record.state, branch=job.branch, tip=job.tip))
         if command := self._options.settings.notify:
-            await notify(command, outcome, self._checkout.engine(), self._checkout.env)
+            engine = await anyio.to_thread.run_sync(self._checkout.engine)
+            await notify(command, outcome, engine, self._checkout.env)
 
     async def _watch(self, scope: anyio.CancelScope) -> None:
         while True:

@@ -15,7 +15,7 @@ from gtd_drivers.jobs.locked import locked_job
 from gtd_drivers.jobs.locks import repository_lock
 from gtd_drivers.jobs.refs import Brief, JobRefs, make_jobs, read_jobs
 from gtd_drivers.jobs.sketches import new_jobs
-from gtd_drivers.jobs.status import JobRecord, StatusReader
+from gtd_drivers.jobs.status import JobRecord, StatusReader, is_running, recorded
 
 
 class LocalHost:
@@ -58,7 +58,7 @@ class LocalHost:
 
     async def resume(self, job: JobRefs, *, accept: bool) -> None:
         files = JobFiles(self._checkout, job.name)
-        if StatusReader(self._checkout).record(job).status != "running":
+        if not ((record := recorded(files)) and is_running(record)):
             files.ask_to_go_on(accept=job.tip if accept else None)
         files.clear("hold")
 

@@ -67,7 +67,8 @@ class JobCommands(NamedTuple):
         try:
             await self.run("the setup command (loop.setup)", ["bash", "-ec", command])
         finally:
-            left = sorted(self._uncommitted() - edits)
+            with anyio.CancelScope(shield=True):
+                left = sorted(await anyio.to_thread.run_sync(self._uncommitted) - edits)
             write_atomically(file, json.dumps({"left": left}))
         if left:
             # They would be taken for the sketch, or for a person's answer at a gate.

@@ -67,6 +67,11 @@ class LockedJob(NamedTuple):
                 raise gtd.RepositoryError(output.text)
         return output.text
 
+    def renew_status(self) -> None:
+        """Write the status file afresh, after a script has moved the branch."""
+        record = StatusReader(self.checkout).at_rest(read_job(self.checkout.git, self.job.name))
+        JobFiles(self.checkout, self.job.name).write("status", **record._asdict())
+
     def carry_status_to(self, tip: str) -> None:
         """Keep the status file valid at the branch's new tip, as it holds what only a run knew."""
         JobFiles(self.checkout, self.job.name).write("status", **self.record._replace(tip=tip)._asdict())
@@ -76,7 +81,7 @@ class LockedJob(NamedTuple):
 async def locked_job(checkout: Checkout, name: str, say: Callable[[str], object]) -> AsyncIterator[LockedJob]:
     """Have a job to oneself, from the end of the beat that it may be in."""
     async with borrowed(checkout, name, lambda: say("Waiting for its beat to end.")):
-        job = read_job(checkout.git, name)
+        job = await anyio.to_thread.run_sync(read_job, checkout.git, name)
         git_dir = await worktrees.recover(checkout, checkout.worktree(name), say)
         async with worktrees.exclusive_use(git_dir):
-            yield LockedJob(checkout, job, StatusReader(checkout).at_rest(job), git_dir)
+            yield LockedJob(checkout, job, await anyio.to_thread.run_sync(StatusReader(checkout).at_rest, job), git_dir)

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Mapping
 
+from anyio.to_thread import run_sync
+
 import gtd
 from gtd_drivers.jobs import worktrees
 from gtd_drivers.jobs.commands import JobCommands, job_env
@@ -20,20 +22,16 @@ async def merge(
     locked: LockedJob, onto: str | None, settings: Settings, secrets: Mapping[str, str], say: Callable[[str], object]
 ) -> str:
     """Merge a job and return what to tell the person; after a failure nothing has changed."""
-    checkout, job, git = locked.checkout, locked.job, locked.checkout.git
+    checkout, job = locked.checkout, locked.job
     require_done(locked.record)
-    target = find_target(locked, onto)
-    if not (commits := own_commits(git, job, [target.tip])):
+    target = await run_sync(find_target, locked, onto)
+    if not (commits := await run_sync(own_commits, checkout.git, job, [target.tip])):
         return f"It has nothing that {target.branch} lacks."
-    # Asked of the branch itself, since any program may write a status file.
-    if not is_finished(git, job, checkout.engine().config()):
-        raise gtd.GtdError(UNREVIEWED.format(branch=job.branch))
-    locked.require_sole_checkout()
-    locked.require_clean(_LEFT_BEHIND)
-    command = _test_command(locked)
+    await run_sync(_require_mergeable, locked)
+    command = await run_sync(_test_command, locked)
     async with replayed(locked, commits, target) as (scratch, git_dir):
-        if _same_tree(scratch, "HEAD", target.tip) and not _same_tree(git, job.tip, f"{commits[0]}^"):
-            _follow(locked, target.tip)
+        if await run_sync(_is_there_already, scratch, job.tip, commits[0], target):
+            await run_sync(_follow, locked, target.tip)
             return f"{target.branch} has its changes already."
         with job_env(checkout, job.name) as env:
             commands = JobCommands(checkout, job.name, scratch.directory, git_dir, env, settings, secrets)
@@ -41,9 +39,7 @@ async def merge(
             tip = await _commit_with_hooks(commands, scratch)
             say(f"Testing it on top of {target.branch}.")
             await commands.test(command)
-        _advance(locked, target, tip)
-    _follow(locked, tip)
-    return f"Merged into {target.branch}: {git('rev-list', '-1', '--oneline', tip, '--')}"
+        return await run_sync(_finish, locked, target, tip)
 
 
 def require_done(record: JobRecord) -> None:
@@ -66,18 +62,38 @@ def _test_command(locked: LockedJob) -> str:
     return gtd.Engine(checkout.root, env).chart().vars.get("testCommand", "")
 
 
+def _require_mergeable(locked: LockedJob) -> None:
+    # Asked of the branch itself, since any program may write a status file.
+    if not is_finished(locked.checkout.git, locked.job, locked.checkout.engine().config()):
+        raise gtd.GtdError(UNREVIEWED.format(branch=locked.job.branch))
+    locked.require_sole_checkout()
+    locked.require_clean(_LEFT_BEHIND)
+
+
+def _is_there_already(scratch: Git, tip: str, first: str, target: Target) -> bool:
+    """Whether the commits from `first` to `tip` change something, and changed nothing when they were replayed."""
+    return _same_tree(scratch, "HEAD", target.tip) and not _same_tree(scratch, tip, f"{first}^")
+
+
 def _same_tree(git: Git, first: str, second: str) -> bool:
     return not git("diff-tree", "--name-only", first, second, "--")
 
 
 async def _commit_with_hooks(commands: JobCommands, git: Git) -> str:
     """Make HEAD's commit again as a person would, and leave the tree exactly as it records."""
-    picked = git("rev-parse", "--verify", "HEAD")
-    git("reset", "--quiet", "--soft", "HEAD^")
+    picked = await git.in_thread("rev-parse", "--verify", "HEAD")
+    await git.in_thread("reset", "--quiet", "--soft", "HEAD^")
     await commands.run("git commit", ["git", "commit", "-qC", picked, "--allow-empty", "--cleanup=verbatim"])
-    git("reset", "--quiet", "--hard")
-    git("clean", "--quiet", "--force", "-d")
-    return git("rev-parse", "--verify", "HEAD")
+    await git.in_thread("reset", "--quiet", "--hard")
+    await git.in_thread("clean", "--quiet", "--force", "-d")
+    return await git.in_thread("rev-parse", "--verify", "HEAD")
+
+
+def _finish(locked: LockedJob, target: Target, tip: str) -> str:
+    """Move both branches, in one call so that no cancellation comes between them."""
+    _advance(locked, target, tip)
+    _follow(locked, tip)
+    return f"Merged into {target.branch}: {locked.checkout.git('rev-list', '-1', '--oneline', tip, '--')}"
 
 
 def _advance(locked: LockedJob, target: Target, tip: str) -> None:

@@ -6,6 +6,8 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
+from anyio.to_thread import run_sync
+
 import gtd
 from gtd_drivers.checks.ignored import Ignored
 from gtd_drivers.jobs import worktrees
@@ -21,18 +23,25 @@ _FORCE = "To remove it all the same, and lose that, add --force."
 
 async def remove(locked: LockedJob, *, force: bool) -> str:
     """Delete a job's worktree, branch and files, and return what to tell the person."""
-    checkout, job = locked.checkout, locked.job
-    locked.require_sole_checkout()
+    await run_sync(locked.require_sole_checkout)
     if not force:
-        require_merged(checkout.git, job)
-        locked.require_clean(_FORCE)
-        if nested := [str(path.relative_to(locked.path)) for path in _unsaved_repositories(locked)]:
-            lead = "these repositories in its worktree have edits or commits that were never pushed"
-            raise gtd.GtdError(f"{lead}:{gtd.rows(nested)}", _FORCE)
-    kept = _keep_ignored_files(locked)
+        await run_sync(_require_nothing_lost, locked)
+    await worktrees.discard(locked.checkout, locked.checkout.scratch(locked.job.name))
+    return await run_sync(_delete, locked)
+
+
+def _require_nothing_lost(locked: LockedJob) -> None:
+    require_merged(locked.checkout.git, locked.job)
+    locked.require_clean(_FORCE)
+    if nested := [str(path.relative_to(locked.path)) for path in _unsaved_repositories(locked)]:
+        lead = "these repositories in its worktree have edits or commits that were never pushed"
+        raise gtd.GtdError(f"{lead}:{gtd.rows(nested)}", _FORCE)
+
+
+def _delete(locked: LockedJob) -> str:
+    checkout, job, kept = locked.checkout, locked.job, _keep_ignored_files(locked)
     if locked.git_dir:
         worktrees.drop(checkout, locked.path)
-    await worktrees.discard(checkout, checkout.scratch(job.name))
     deletions = (f"delete {prefix}{job.name}" for prefix in (OWN.briefs, OWN.new))
     checkout.git.move_refs("remove the job", f"delete {job.ref} {job.tip}", *deletions)
     JobFiles(checkout, job.name).delete_all()

@@ -35,7 +35,7 @@ class Workspace:
 
     async def git(self, *arguments: str) -> str:
         """Return what a git command prints, running it in a worker thread."""
-        return await self.with_git(lambda git: git(*arguments))
+        return await Git(self.root, self.env).in_thread(*arguments)
 
     async def with_git(self, work: Callable[[Git, *Arguments], T], *arguments: *Arguments) -> T:
         """Call a function that takes this worktree's git, in a worker thread."""

@@ -25,6 +25,12 @@ class Git(NamedTuple):
         """Return what a command prints; a failure is an error."""
         return self._run(args, stdin, accept=(0,))
 
+    async def in_thread(self, *args: str) -> str:
+        """Do the same without holding up the event loop."""
+        from anyio.to_thread import run_sync
+
+        return await run_sync(lambda: self(*args))
+
     def find(self, *args: str) -> str | None:
         """Return the answer of a command that exits 1 when it has none."""
         return self._run(args, "", accept=(0, 1)) or None

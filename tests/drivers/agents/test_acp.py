@@ -130,3 +130,8 @@ def test_what_we_do_not_offer_is_refused_and_what_we_do_not_know_is_passed_over(
     odd = [update("novelty"), say(id=99, result={}), say(method="session/update", params=[]), "echo '{'"]
     assert run(stage, *odd, say(id=3, method="fs/read_text_file"), HEAR, end()).failure is None
     assert heard(stage)[3]["error"]["code"] == -32601
+
+
+def test_words_and_thoughts_that_come_in_pieces_stay_out_of_the_log(stage):
+    run(stage, words("hunt"), update("agent_thought_chunk", content={"type": "text", "text": "er22"}), end())
+    assert [text in stage.log for text in (b"hunt", b"er22", b"end_turn")] == [False, False, True]

@@ -1,3 +1,4 @@
+import json
 import tomllib
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
@@ -102,3 +103,11 @@ def test_a_wait_that_the_server_names_is_kept(stage, message, kind, seconds):
     failure = stage.run(Gemini()).failure
     assert failure.kind == kind
     assert began <= failure.resets_at - timedelta(seconds=seconds + 1) <= datetime.now(UTC)
+
+
+def test_words_that_come_in_pieces_stay_out_of_the_log(stage):
+    pieces = [{"type": "message", "role": "assistant", "content": text, "delta": True} for text in ("hunt", "er22")]
+    stage.expect("Loading.", *pieces, SUCCESS)
+    stage.run(Gemini())
+    assert stage.shown == [Said("hunt"), Said("er22")]
+    assert stage.log.decode().splitlines() == ["Loading.", json.dumps(SUCCESS)]

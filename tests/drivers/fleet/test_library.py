@@ -170,3 +170,34 @@ def test_the_manuals_program_merges_a_job_that_is_signed_off(repo, pytestconfig)
     repo.env |= {"GTD_LOOP_AGENT_CMD": AGENT_CMD, "AGENT_SHORT": "1", "GTD_TESTCOMMAND": TEST_COMMAND}
     result = repo.run(sys.executable, "-c", program, stdin="yes\n")
     assert (result.stderr, "+built" in result.stdout, repo.subjects()[0]) == ("", True, MESSAGE)
+
+
+@pytest.mark.parametrize("action", ["merge", "rebase", "remove"])
+def test_git_holds_up_no_other_task_while_a_job_is_moved(fleet, repo, home, action):
+    async def script(opened):
+        job = await opened.submit("job", ":")
+        await job.wait()
+        repo.commit("meanwhile", {"b.txt": "b\n"})
+        # It waits, at each move of a branch, until a task on the event loop has taken the file away.
+        wait = f"for _ in $(seq 200); do [ -e {asked} ] || exit 0; sleep 0.05; done; touch {home}/starved"
+        repo.install_hook("reference-transaction", f"grep -q refs/heads/ || exit 0; touch {asked}; {wait}")
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(answer_hook)
+            await (job.remove(force=True) if action == "remove" else getattr(job, action)())
+            tasks.cancel_scope.cancel()
+
+    async def answer_hook():
+        while True:
+            if asked.exists():
+                asked.rename(home / "answered")
+            await anyio.sleep(0.01)
+
+    asked = home / "asked"
+    play(repo, script)
+    assert ((home / "answered").exists(), (home / "starved").exists()) == (True, False)
+
+
+def test_a_local_job_that_is_named_by_its_branch_needs_no_server(fleet, repo):
+    fleet.run(job=":")
+    repo.git("config", "gtd.fleet.temporal", "127.0.0.1:not-a-port")
+    assert [job.name for job in play(repo, lambda opened: opened.jobs(["gtd/job", "job"]))] == ["job"]

@@ -200,3 +200,11 @@ def test_no_secret_or_sketch_is_in_a_workflows_history(fleet, team, temporal):
 
 def test_a_server_that_is_not_there_is_a_message(fleet, team):
     assert "cannot reach Temporal" in fleet("status", "--temporal", f"127.0.0.1:{free_port()}", status=1).stderr
+
+
+def test_a_red_baseline_gets_the_advice_about_setup_and_none_of_the_output(fleet, repo, team):
+    repo.commit("use the bundled workflow", {".gtdrc": "vars: {testCommand: 'echo private; false'}\n"})
+    team.worker("worker")
+    assert "loop.setup" in fleet(*team.command(job="Do it.")).stdout
+    assert "loop.setup" in fleet("status").stdout
+    assert "private" not in fleet("status", "--json").stdout
