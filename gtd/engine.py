@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from gtd import cache
 from gtd.core import describe, steps, tested, turns
 from gtd.core.chart import draw
 from gtd.core.plan import CheckFile, Plan
@@ -34,7 +35,7 @@ from gtd.git.head import checked_out
 from gtd.git.reading import HISTORY_ONLY, PLAIN, Purpose, Reading
 from gtd.git.repository import Repository, find_directories
 from gtd.loaded import Loaded
-from gtd.workflow import cache, variables
+from gtd.workflow import variables
 from gtd.workflow.model import HUMAN, Config
 
 if TYPE_CHECKING:

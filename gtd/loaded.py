@@ -11,7 +11,7 @@ from gtd.core.history import Process, read_process
 from gtd.core.results import Chart
 from gtd.core.snapshot import Reader
 from gtd.workflow import variables
-from gtd.workflow.cache.project import detect_command, load_config
+from gtd.workflow.cached_project import detect_command, load_config
 
 
 class Loaded:

@@ -6,6 +6,8 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
+from gtd.cache import remembered
+
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
     from markdown_it.token import Token
@@ -26,9 +28,13 @@ class Block(NamedTuple):
     stop: int
 
 
-def blocks(lines: Sequence[str]) -> Iterator[Block]:
-    """Yield the blocks in the order in which they start."""
+def blocks(lines: Sequence[str]) -> Sequence[Block]:
+    """Return the blocks in the order in which they start."""
     shapes = [f"{found[1]}x" if (found := _WORDS.match(line)) else line for line in lines]
+    return remembered("blocks", shapes, lambda _: list(_blocks(shapes)))
+
+
+def _blocks(shapes: Sequence[str]) -> Iterator[Block]:
     cuts = [number for number, shape in enumerate(shapes) if _PIECE_START.match(shape)]
     parse = cache(_parse)
     start, reach = 0, 0

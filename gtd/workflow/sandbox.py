@@ -16,9 +16,9 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 from jinja2.utils import Namespace
 from jinja2.visitor import NodeTransformer
 
+from gtd.cache import Inputs, remembered
 from gtd.errors import ConfigError, GtdError
 from gtd.text import MAX_FILE_BYTES, quote
-from gtd.workflow.cache import Inputs, remembered
 from gtd.workflow.findings import quoted, suggestion
 from gtd.workflow.tags import TAG
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from gtd.errors import GtdError
 from gtd.text import quote
-from gtd.workflow.cache.renderings import render_with_jinja
+from gtd.workflow.cached_renderings import render_with_jinja
 from gtd.workflow.findings import quoted
 from gtd.workflow.tags import STRING, TAG
 

@@ -1,4 +1,4 @@
-"""Results kept between runs of the commands, which spares most of them the import of PyYAML and Jinja.
+"""Results kept between runs of the commands, which spares most of them the import of PyYAML, Jinja and markdown-it.
 
 A result is stored with the inputs that it was made from, and used again only while each of them reads the same.
 """
@@ -111,8 +111,8 @@ def _make_private(directory: Path) -> bool:
 @cache
 def _installation() -> str:
     """Return what changes with the code that makes results, as a version number does not in a checkout."""
-    package = Path(__file__).parents[2]
-    paths = [f"{package}/text.py"]
+    package = Path(__file__).parent
+    paths = [f"{package}/{name}" for name in ("cache.py", "text.py", "steering/blocks.py")]
     for part in ("workflow", "builtin"):
         for folder, _, names in os.walk(f"{package}/{part}"):
             paths += (f"{folder}/{name}" for name in names if "__pycache__" not in folder)

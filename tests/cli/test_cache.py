@@ -1,3 +1,4 @@
+import json
 import os
 import shutil
 from pathlib import Path
@@ -7,10 +8,12 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import gtd
+from gtd import cache
 from gtd.errors import ConfigError, RepositoryError
-from gtd.workflow import cache, config, sandbox
-from gtd.workflow.cache.project import load_config
+from gtd.workflow import config, sandbox
+from gtd.workflow.cached_project import load_config
 from gtd.workflow.templates import render
+from tests.support.player import REVIEW, play_until
 from tests.support.repo import Repo
 
 SLOW = {"yaml", "jinja2", "gtd.workflow.detection"}
@@ -100,6 +103,19 @@ def test_the_loop_compiles_no_template_twice_and_loads_no_config_that_is_kept(pr
     ]
     assert any(file.name.startswith("code-") for file in kept)
     assert kept == {file: file.stat().st_mtime_ns for file in (home / ".cache/gtd").iterdir()}
+
+
+def test_a_review_is_parsed_again_only_when_its_structure_changes(repo):
+    def status():
+        ran = repo.gtd("status", "--json", env={"PYTHONPROFILEIMPORTTIME": "1"})
+        return "refusal" in json.loads(ran.stdout), " markdown_it\n" in ran.stderr
+
+    play_until(repo, REVIEW)
+    guide = repo.read(".gtd/REVIEW.md")
+    repo.write({".gtd/REVIEW.md": guide.replace("[ ]", "[x]")})
+    assert [status(), status()] == [(False, True), (False, False)]
+    repo.write({".gtd/REVIEW.md": guide.replace("[ ]", "[X]") + "\n```\n"})
+    assert status()[1]
 
 
 def test_another_version_of_gtd_uses_nothing_that_this_one_kept(project, tmp_path):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from gtd.workflow.cache import Inputs, current, remembered
+from gtd.cache import Inputs, current, remembered
 
 _FUNCTION = ...
 """Stands for a function of `it`."""

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from gtd.cache import Inputs, current, remembered
 from gtd.text import read_file
-from gtd.workflow.cache import Inputs, current, remembered
 from gtd.workflow.cascade import config_places
 from gtd.workflow.model import Config, Workflow
 
