@@ -18,7 +18,7 @@ import sys, threading
 from decimal import Decimal
 import gtd
 from gtd_drivers import events
-from gtd_drivers.cli.views import view
+from gtd_drivers.cli.views.run import view
 
 with view({{}}, threading.Event()) as show:
     show(events.BeatStart("prompt", "work", "Building", gtd.Package(2, 5, "2.md"), Decimal("1.5"), 3))

@@ -12,7 +12,7 @@ from gtd_drivers import events
 from gtd_drivers.cli.loop_actions import Actions
 from gtd_drivers.cli.option_groups import Serving
 from gtd_drivers.cli.running import until_signalled
-from gtd_drivers.cli.views import json_view, view
+from gtd_drivers.cli.views.run import json_view, view
 from gtd_drivers.events import Outcome
 from gtd_drivers.loop.loop import run
 from gtd_drivers.loop.request import LoopOptions

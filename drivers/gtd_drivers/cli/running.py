@@ -14,8 +14,8 @@ import anyio
 import gtd
 from gtd_drivers import events
 from gtd_drivers.cli.options import event_types
-from gtd_drivers.cli.views import json_view
 from gtd_drivers.cli.views.lines import harmless
+from gtd_drivers.cli.views.run import json_view
 from gtd_drivers.record.option_names import as_options
 from gtd_drivers.system.tasks import task_group
 

@@ -22,23 +22,22 @@ _URL_BYTES = 512
 # One with a slash, as base64 has, must not be a port and a path.
 _URL_PASSWORD = r"(://[^\s:/\"'\[]{0,200}:)([^\s/\"']{1,300}|(?!\d*/|[$%{])[^\s@\"']{1,300})(?=@)"
 
-_SECRET_NAME = re.compile(
+_SECRET_NAME = (
     r"(SECRET|TOKEN|CREDENTIAL)S?(_|\d|$)|PASS(WORD|WD|PHRASE)|(^|_)(DB)?PASS(_|\d|$)|_(PWD?|PAT|AUTH|SALT)$"
     r"|(API|ACCESS|PRIVATE|SECRET|SIGNING|ENCRYPTION|MASTER)_?KEY|_KEY$|(?<!GIT_CONFIG)_KEY_?\d+$"
 )
-_ABOUT_A_SECRET = re.compile(
+_ABOUT_A_SECRET = (
     r"PUBLIC_\w*KEY|PUBLISHABLE|_(FILE|PATH|DIR|UR[LI]|ENDPOINT|HOST|NAME|USER|TYPE|HEADER|TTL|LENGTH|ALGORITHM)$"
 )
 # Hiding one of these would garble the output, and protect nothing.
-_ORDINARY_VALUE = re.compile(
+_ORDINARY_VALUE = (
     r".{0,3}|\d{1,5}|\$\{?\w+\}?|-----[A-Z ]+-----|(\.\.?|~|/[a-z_.-]+|/Users)/.*|[\w./-]+\.(pem|key|json|p12)"
     r"|(?i:true|false|none|null|(en|dis)abled|required|default|test(ing)?|local|pass(word)?|secret|token"
     r"|root|admin|user|example|postgres|mysql|redis)"
 )
-_ENV_FILE = re.compile(r"(^|/)(\.env(rc)?(\.[^/]+)?|[^/]+\.env)$")
-_ASSIGNMENT = re.compile(
-    r"""^[ \t]*(?:export[ \t]+)?([\w.-]+)[ \t]*[=:][ \t]*(?:"((?:\\.|[^"\\])*)"|'([^']*)'|(.*?)(?:[ \t]+#.*)?$)""",
-    re.MULTILINE,
+_ENV_FILE = r"(^|/)(\.env(rc)?(\.[^/]+)?|[^/]+\.env)$"
+_ASSIGNMENT = (
+    r"""(?m)^[ \t]*(?:export[ \t]+)?([\w.-]+)[ \t]*[=:][ \t]*(?:"((?:\\.|[^"\\])*)"|'([^']*)'|(.*?)(?:[ \t]+#.*)?$)"""
 )
 
 
@@ -156,8 +155,8 @@ def _where_across(value: bytes, data: bytes, cut: int) -> int:
 
 def _assignments(paths: Iterable[Path]) -> Iterator[tuple[str, str]]:
     for path in paths:
-        if _ENV_FILE.search(path.name) and path.is_file() and os.access(path, os.R_OK):
-            for name, double, single, bare in _ASSIGNMENT.findall(path.read_text("utf-8-sig", "surrogateescape")):
+        if re.search(_ENV_FILE, path.name) and path.is_file() and os.access(path, os.R_OK):
+            for name, double, single, bare in re.findall(_ASSIGNMENT, path.read_text("utf-8-sig", "surrogateescape")):
                 yield name, double.replace("\\n", "\n").replace('\\"', '"') or single or bare
 
 
@@ -165,10 +164,10 @@ def _secrets_among(variables: Iterable[tuple[str, str]]) -> Iterator[tuple[str, 
     for name, value in variables:
         parts = [spelling for _, word in re.findall(_URL_PASSWORD, value) for spelling in (word, unquote(word))]
         words = re.sub(r"[.-]", "_", name.upper())
-        if _SECRET_NAME.search(words) and not _ABOUT_A_SECRET.search(words):
+        if re.search(_SECRET_NAME, words) and not re.search(_ABOUT_A_SECRET, words):
             # Line by line, as test runners indent what they quote.
             parts += value.splitlines()
-        yield from ((name, part) for part in parts if not _ORDINARY_VALUE.fullmatch(part.strip()))
+        yield from ((name, part) for part in parts if not re.fullmatch(_ORDINARY_VALUE, part.strip()))
 
 
 def _spellings(variables: Iterable[tuple[str, str]]) -> dict[bytes, str]:

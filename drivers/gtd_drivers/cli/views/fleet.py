@@ -5,9 +5,9 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from gtd_drivers import events
-from gtd_drivers.cli.views import is_live, json_view
 from gtd_drivers.cli.views.fleet_board import Board
 from gtd_drivers.cli.views.lines import print_line
+from gtd_drivers.cli.views.run import is_live, json_view
 from gtd_drivers.jobs.status import JobRecord
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Mapping
 
 from gtd_drivers import events
-from gtd_drivers.cli.views import alert
 from gtd_drivers.cli.views.lines import Line, Narrator, harmless
+from gtd_drivers.cli.views.run import alert
 from gtd_drivers.jobs.status import JobRecord
 from gtd_drivers.record.option_names import ACCEPT, as_options
 
