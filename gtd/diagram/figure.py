@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 from gtd.core.results import Chart
 from gtd.text import counted
+from gtd.workflow.graph import reachable
 from gtd.workflow.model import Edge, Kind, State
 from gtd.workflow.patterns import ANY, CLEAN, Pattern
 
@@ -116,6 +117,7 @@ def _edge_arrows(chart: Chart, shown: dict[str, str]) -> Iterator[Arrow]:
         for edge in edges:
             if shown[source] == source or shown[source] != shown[edge.target]:
                 bundles[shown[source], shown[edge.target]].append((source, edge))
+    onward = _onward(chart)
     for (tail, head), ways in bundles.items():
         # Out of a folded machine, a pattern would be a condition on a state that is out of sight.
         caption = _caption(chart, tail, [edge for source, edge in ways if source == tail or edge.action])
@@ -124,38 +126,37 @@ def _edge_arrows(chart: Chart, shown: dict[str, str]) -> Iterator[Arrow]:
             for source, edge in ways
         )
         direct = dict.fromkeys((source, edge.target) for source, edge in ways)
-        diverted = (move for source, aim in direct for move in _diverted_moves(chart, source, aim))
+        diverted = (move for source, aim in direct for move in _diverted_moves(chart, source, onward[aim]))
         yield Arrow(tail, head, caption, tooltip, (*direct, *diverted))
 
 
 def _diversion_arrows(chart: Chart, shown: dict[str, str]) -> Iterator[Arrow]:
-    passing = [(source, _onward(chart, aim)) for source, aim in _moves(chart)]
+    onward = _onward(chart)
+    passing = [(source, onward[aim]) for source, aim in _moves(chart)]
     for name, state in chart.workflow.states.items():
         ways: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
         for target, words, reason in _diversions(state):
             ways[target, words].append(f"{name} → {target} · {reason}")
         if not ways:
             continue
-        sources = [name, *(source for source, onward in passing if name in onward)]
+        sources = [name, *(source for source, ends in passing if name in ends)]
         for (target, words), reasons in ways.items():
             if shown[name] != shown[target]:
-                moves = tuple(move for source in sources for move in _diverted_moves(chart, source, target))
+                moves = tuple(move for source in sources for move in _diverted_moves(chart, source, onward[target]))
                 caption = (TextLine("condition", words),)
                 yield Arrow(shown[name], shown[target], caption, "\n".join(reasons), moves, diverts=True)
 
 
-def _diverted_moves(chart: Chart, source: str, aim: str) -> list[tuple[str, str]]:
-    """Return the turns from `source` that pass by `aim`: they name where they end, and not what they passed over."""
+def _diverted_moves(chart: Chart, source: str, ends: list[str]) -> list[tuple[str, str]]:
+    """Return the diverted turns from `source`: they name where they end, and not what they passed over."""
     declared = {edge.target for edge in chart.edges[source]}
-    return [(source, end) for end in _onward(chart, aim) if end not in declared]
+    return [(source, end) for end in ends if end not in declared]
 
 
-def _onward(chart: Chart, aim: str) -> list[str]:
-    """Return a state, and all those in which a turn that aims at it may end."""
-    found = [aim]
-    for name in found:
-        found += sorted({target for target, _, _ in _diversions(chart.workflow.states[name])} - set(found))
-    return found
+def _onward(chart: Chart) -> dict[str, list[str]]:
+    """Return for each state all those, itself included, in which a turn that aims at it may end."""
+    graph = {name: [target for target, _, _ in _diversions(state)] for name, state in chart.workflow.states.items()}
+    return {name: sorted(reachable(graph, [name])) for name in graph}
 
 
 def _diversions(state: State) -> Iterator[tuple[str, str, str]]:

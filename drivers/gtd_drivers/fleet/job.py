@@ -55,7 +55,7 @@ class Job:
     async def start(self) -> None:
         """Lift any hold and have this fleet drive it, without waiting."""
         host, refs = await self._find()
-        await self.resume()
+        await self._resume(host, refs, accept=False)
         await host.start([refs])
 
     async def wait(self) -> Outcome:
@@ -81,17 +81,7 @@ class Job:
 
     async def resume(self, *, accept: bool = False) -> str:
         """Lift any hold, so that a run takes it up; `accept` is consent to going on from where it rests."""
-        host, refs = await self._find()
-        (record,) = await host.records([refs])
-        if accept:
-            require_person(self._checkout.common_dir, self._checkout.env)
-            if record.status == "running":
-                raise gtd.UsageError("it is running, so there is nothing to accept")
-        if record.is_over:
-            return _OVER
-        await host.resume(refs, accept=accept)
-        is_taken_up = record.host != "local" or is_run_under_way(self._checkout)
-        return "It goes on now." if is_taken_up else "It goes on in the next `gtd-fleet run`."
+        return await self._resume(*await self._find(), accept=accept)
 
     def wake(self) -> bool:
         """Have a run that is under way take it up, in any process, and return whether there is one."""
@@ -159,6 +149,18 @@ class Job:
         if not worktrees.usable_git_dir(self._checkout, path := host.worktree(self.name)):
             raise gtd.UsageError("it has no worktree yet", "`gtd-fleet run` makes one.")
         return path
+
+    async def _resume(self, host: JobHost, refs: JobRefs, *, accept: bool) -> str:
+        (record,) = await host.records([refs])
+        if accept:
+            require_person(self._checkout.common_dir, self._checkout.env)
+            if record.status == "running":
+                raise gtd.UsageError("it is running, so there is nothing to accept")
+        if record.is_over:
+            return _OVER
+        await host.resume(refs, accept=accept)
+        is_taken_up = record.host != "local" or is_run_under_way(self._checkout)
+        return "It goes on now." if is_taken_up else "It goes on in the next `gtd-fleet run`."
 
     async def _hold(self, hold: Hold, *, now: bool) -> str:
         host, refs = await self._find()
