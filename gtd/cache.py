@@ -6,6 +6,7 @@ A result is stored with the inputs that it was made from, and used again only wh
 import os
 import pickle
 import sys
+import time
 import zlib
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -17,6 +18,8 @@ from typing import Any, NamedTuple, TypeVar
 SLOTS = 256
 """Files for each kind of result. A key overwrites whatever had its slot, so the cache never needs cleaning."""
 MAX_BYTES = 1024 * 1024
+
+_IMPORTED_AT = time.time_ns()
 
 T = TypeVar("T")
 
@@ -63,7 +66,7 @@ def find(env: Mapping[str, str], root: Path, *, renderings: bool) -> UserCache |
     if home := next(filter(os.path.isabs, homes), None):
         directory = Path(os.path.realpath(f"{home}/gtd"))
         with suppress(OSError):
-            if not directory.is_relative_to(root) and _make_private(directory):
+            if not directory.is_relative_to(root) and _installation() and _make_private(directory):
                 return UserCache(directory, renderings)
     return None
 
@@ -110,17 +113,21 @@ def _make_private(directory: Path) -> bool:
 
 @cache
 def _installation() -> str:
-    """Return what changes with the code that makes results, as a version number does not in a checkout."""
+    """Return what changes with the code that makes results, as a version number does not in a checkout.
+
+    It is empty if the files are newer than the code that runs, whose results must not pass for theirs.
+    """
     package = Path(__file__).parent
     paths = [f"{package}/{name}" for name in ("cache.py", "text.py", "steering/blocks.py")]
     for part in ("workflow", "builtin"):
         for folder, _, names in os.walk(f"{package}/{part}"):
             paths += (f"{folder}/{name}" for name in names if "__pycache__" not in folder)
-    return repr((sys.version, [(stat.st_ino, stat.st_ctime_ns) for stat in map(os.stat, paths)]))
+    files = [(stat.st_ino, stat.st_ctime_ns) for stat in map(os.stat, paths)]
+    return repr((sys.version, files)) if all(changed <= _IMPORTED_AT for _, changed in files) else ""
 
 
 def _load(path: Path, header: bytes) -> Any:
-    with suppress(OSError):
+    with suppress(Exception):  # Unpickling can raise anything, and making the result afresh is always right.
         data = path.read_bytes()
         if data.startswith(header, 4) and data[:4] == _checksum(data[4:]):
             return pickle.loads(data[4 + len(header) :])

@@ -1,6 +1,7 @@
 """The library's front door."""
 
 import os
+import re
 import sys
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -102,8 +103,11 @@ class Engine:
 
     def commit(self, ref: str = "HEAD") -> Commit | None:
         """Return the commit at a ref, which is given in full, or else the one with this full id."""
+        is_id = re.fullmatch(r"[0-9a-f]{40}|[0-9a-f]{64}", ref)
+        if not (is_id or ref == "HEAD" or ref.startswith("refs/")):
+            raise UsageError(f"{ref!r} is not the full name of a ref or the full id of a commit")
         with self._repository.store() as store:
-            found = store.ref(ref) if ref == "HEAD" or "/" in ref else ref
+            found = ref if is_id else store.ref(ref)
             return next(store.commits(found)) if found else None
 
     def branch(self) -> str | None:

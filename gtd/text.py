@@ -69,6 +69,11 @@ def printable(text: str) -> str:
     return text if text.isprintable() else repr(text)
 
 
+def escaped_lines(text: str) -> list[str]:
+    """Return the lines of a text, with whatever could give a terminal orders spelled out."""
+    return [line if line.isprintable() else repr(line)[1:-1] for line in text.expandtabs().split("\n")]
+
+
 def counted(count: int, noun: str) -> str:
     """Return a number with its noun, in the plural unless it is 1."""
     return f"{count} {noun}{'s' * (count != 1)}"

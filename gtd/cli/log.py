@@ -11,7 +11,7 @@ from gtd.core.undone import Undo
 from gtd.core.usage import format_cost, total_cost
 from gtd.core.values import Commit, Run, Turn, Usage
 from gtd.core.wording import rows
-from gtd.text import counted, printable
+from gtd.text import counted, escaped_lines, printable
 
 _INDENT = " " * 7
 
@@ -51,7 +51,7 @@ def turn(details: TurnDetails) -> str:
         ]
     for event in details.transcript or ():
         if (text := _event(event)) is not None:
-            lines += (line if line.isprintable() else repr(line)[1:-1] for line in text.expandtabs().split("\n"))
+            lines += escaped_lines(text)
     return "\n".join(lines)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from gtd.core.values import Change
-from gtd.text import printable, quote
+from gtd.text import escaped_lines, printable, quote
 
 MAX_ROWS = 20
 
@@ -34,4 +34,5 @@ def restore_command(source: str, paths: Sequence[str], other: str, *spared: str)
 
 def quote_agent(words: str) -> str:
     """Return an agent's last words as a message shows them."""
-    return "The agent's last words:" + "".join(f"\n  {line}".rstrip(" ") for line in words.split("\n"))
+    lines = (f"  {line}".rstrip() for line in escaped_lines(words.replace("\r\n", "\n")))
+    return "\n".join(["The agent's last words:", *lines])

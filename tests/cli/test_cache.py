@@ -127,6 +127,24 @@ def test_another_version_of_gtd_uses_nothing_that_this_one_kept(project, tmp_pat
     assert beat(project, PYTHONPATH=str(copy.parent))[1] == SLOW
 
 
+def test_a_program_that_was_started_before_an_upgrade_keeps_nothing(repo, home, tmp_path):
+    copy = shutil.copytree(Path(gtd.__file__).parent, tmp_path / "site" / "gtd")
+    upgrade = f"time.sleep(0.05); open({str(copy / 'text.py')!r}, 'a').write(' ')"
+    program = f"import time; from gtd import Engine; {upgrade}; Engine(cached=True).config()"
+    assert repo.run("python", "-c", program, env={"PYTHONPATH": str(copy.parent)}).returncode == 0
+    assert not (home / ".cache").exists()
+
+
+class Renamed:
+    pass
+
+
+def test_a_result_whose_type_is_gone_is_made_again(with_cache, monkeypatch):
+    with_cache(cache.remembered, "kind", "key", lambda _: Renamed())
+    monkeypatch.delitem(globals(), "Renamed")
+    assert with_cache(cache.remembered, "kind", "key", lambda _: "new") == "new"
+
+
 @pytest.mark.parametrize(
     "damage", [lambda data: b"", lambda data: data[:-3], lambda data: data.replace(b"old", b"odd")]
 )

@@ -279,6 +279,14 @@ def test_a_stall_and_an_escalation_quote_the_agents_last_words(repo):
     assert [repo.gtd(command).stdout.count(quote) for command in ("gate", "next")] == [1, 1]
 
 
+def test_an_agents_last_words_give_no_orders_to_a_terminal(repo):
+    repo.commit("configure", {".gtdrc": small.SMALL})
+    small.play(repo, "work.building")
+    drive(repo, [lambda task: task.report(Said("Gone.\x1b[2J")), {}])
+    shown = repo.gtd("next").stdout
+    assert ("\x1b" in shown, "Gone.\\x1b[2J" in shown) == (False, True)
+
+
 @pytest.fixture
 def sibling(repo, home):
     """Another worktree of the repository, with a process of its own at a gate."""

@@ -13,6 +13,8 @@ def test_commits_and_the_branch_are_read_afresh(repo, one_shot):
     assert engine.commit("refs/heads/trunk")[::2] == (repo.head, (first,), "second\n")
     repo.git("switch", "-q", "--detach", first)
     assert (engine.commit(), engine.branch()) == (engine.commit(first), None)
+    with pytest.raises(gtd.UsageError, match="full name"):
+        engine.commit("trunk")
     repo.git("switch", "-q", "--orphan", "empty")
     assert (engine.commit(), engine.commit("refs/heads/none"), engine.branch()) == (None, None, "refs/heads/empty")
 

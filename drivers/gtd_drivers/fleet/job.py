@@ -112,8 +112,9 @@ class Job:
         path = await self.existing_worktree()
         async with locked_job(self._checkout, self.name, self.say) as locked:
             undoing = await anyio.to_thread.run_sync(lambda: self._checkout.engine(path).undo(commit))
-            said = await locked.run_script(undoing.scripts)
-            await anyio.to_thread.run_sync(locked.renew_status)
+            with anyio.CancelScope(shield=True):
+                said = await locked.run_script(undoing.scripts)
+                await anyio.to_thread.run_sync(locked.renew_status)
         return said
 
     async def rebase(self, onto: str | None = None) -> str:

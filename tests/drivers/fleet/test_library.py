@@ -201,3 +201,23 @@ def test_a_local_job_that_is_named_by_its_branch_needs_no_server(fleet, repo):
     fleet.run(job=":")
     repo.git("config", "gtd.fleet.temporal", "127.0.0.1:not-a-port")
     assert [job.name for job in play(repo, lambda opened: opened.jobs(["gtd/job", "job"]))] == ["job"]
+
+
+def test_an_undo_that_has_begun_is_finished_and_reported_when_it_is_cancelled(fleet, repo, home):
+    async def script(opened):
+        job = await opened.submit("job", ASK)
+        await job.wait()
+        repo.install_hook("reference-transaction", f"touch {begun}; until [ -e {home}/cancelled ]; do sleep 0.02; done")
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(cancel, tasks.cancel_scope)
+            said.append(await job.undo())
+
+    async def cancel(scope):
+        await anyio.to_thread.run_sync(wait_for, begun.exists)
+        scope.cancel()
+        (home / "cancelled").touch()
+
+    begun, said = home / "begun", []
+    play(repo, script)
+    assert [text.startswith("took back") for text in said] == [True]
+    assert fleet.recorded("job")["tip"] == repo.git("rev-parse", "gtd/job")

@@ -59,7 +59,7 @@ class Acp(CliAgent):
 class _AcpReader(OutputReader):
     editors = ("edit", "delete", "move")
     shells = ("execute",)
-    piece = rb'"sessionUpdate": ?"\w+_chunk"'
+    speaks_in_pieces = True
 
     def __init__(self, request: ClientRequest, allow: Sequence[str]) -> None:
         super().__init__(request)
@@ -76,6 +76,12 @@ class _AcpReader(OutputReader):
     def stdin(self, prompt: str) -> AsyncIterable[bytes]:
         self._go_on(None)
         return self._sent
+
+    def is_piece(self, event: object) -> bool:
+        match event:
+            case {"params": {"update": {"sessionUpdate": str(kind), "content": {"type": "text"}}}}:
+                return kind.endswith("_chunk")
+        return False
 
     def read(self, event: object) -> Iterable[Activity]:
         match event:

@@ -1,6 +1,5 @@
 """The I/O behind every command-line agent, so that an adapter only translates."""
 
-import re
 from collections.abc import Iterable, Sequence
 
 import anyio
@@ -53,7 +52,7 @@ class ClientRun:
             with self._budget:
                 status = await run_child(
                     child,
-                    tee(logged if reader.piece else task.log, lines, output),
+                    tee(logged if reader.speaks_in_pieces else task.log, lines, output),
                     tee(task.log, self.errors),
                     lambda: reader.answered and reader.result_is_final,
                 )
@@ -77,7 +76,7 @@ class ClientRun:
 
     def _log_unless_piece(self, line: bytes) -> None:
         # A secret that is spread over several lines would not be masked. The transcript has the words.
-        if not re.search(self.reader.piece, line):
+        if not self.reader.is_piece(parse_json(line)):
             self._task.log(line + b"\n")
 
     def _read(self, line: bytes) -> None:
@@ -94,7 +93,7 @@ class ClientRun:
 
     def _show(self, activities: Iterable[Activity]) -> None:
         for activity in activities:
-            if isinstance(activity, Said) and self._spoke_last and not self.reader.piece:
+            if isinstance(activity, Said) and self._spoke_last and not self.reader.speaks_in_pieces:
                 activity = Said(f"\n{activity.text}")
             self._spoke_last = isinstance(activity, Said)
             self._task.report(activity)

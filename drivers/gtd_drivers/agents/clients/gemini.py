@@ -91,7 +91,7 @@ class _GeminiReader(OutputReader):
 
     editors = ("write_file", "replace")
     shells = (_SHELL,)
-    piece = rb'"delta": ?true'
+    speaks_in_pieces = True
 
     def __init__(self, request: ClientRequest) -> None:
         super().__init__(request)
@@ -101,6 +101,9 @@ class _GeminiReader(OutputReader):
         self._replies: set[str] = set()
         self._context_is_full = False
         self._spoke_last = False
+
+    def is_piece(self, event: object) -> bool:
+        return isinstance(event, dict) and event.get("delta") is True
 
     def read(self, event: object) -> Iterable[Activity]:
         match event:

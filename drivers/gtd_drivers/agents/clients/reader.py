@@ -47,8 +47,8 @@ class OutputReader(ABC):
     editors: ClassVar[Sequence[str]] = ()
     """The client's names for the tools that change files."""
     shells: ClassVar[Sequence[str]] = ()
-    piece: ClassVar[bytes] = b""
-    """If its words come as they are written, and not a message at a time: a pattern of the lines with such a piece."""
+    speaks_in_pieces: ClassVar[bool] = False
+    """Whether its words come as they are written, rather than one whole message at a time."""
     result_is_final: ClassVar[bool] = True
     """Whether a client that stays on after its result may be ended."""
 
@@ -71,6 +71,10 @@ class OutputReader(ABC):
     @abstractmethod
     def read(self, event: object) -> Iterable[Activity]:
         """Take in one line of JSON, of any shape, and yield what it shows."""
+
+    def is_piece(self, event: object) -> bool:
+        """Whether a line of JSON holds only a piece of what the client says or thinks."""
+        return False
 
     def stdin(self, prompt: str) -> str | AsyncIterable[bytes]:
         """Return what the client is sent."""
