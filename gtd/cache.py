@@ -17,6 +17,8 @@ from typing import Any, NamedTuple, TypeVar
 
 SLOTS = 256
 """Files for each kind of result. A key overwrites whatever had its slot, so the cache never needs cleaning."""
+VARIANTS = 4
+"""Results for each key, so that two repositories, or two commands, do not keep displacing each other's."""
 MAX_BYTES = 1024 * 1024
 
 _IMPORTED_AT = time.time_ns()
@@ -93,12 +95,13 @@ def remembered(kind: str, key: object, make: Callable[[Inputs], T], read: Callab
     name = repr((__file__, key)).encode()
     path = store.directory / f"{kind}-{zlib.crc32(name) % SLOTS}"
     header = _installation().encode() + name
-    kept: tuple[Mapping[Hashable, str], T] | None = _load(path, header)
-    if kept and inputs.are_as(kept[0]):
-        return kept[1]
+    kept: list[tuple[Mapping[Hashable, str], T]] = _load(path, header) or []
+    for noted, result in kept:
+        if inputs.are_as(noted):
+            return result
     result = make(inputs)
     if inputs.complete:
-        _save(path, header, (inputs.noted, result))
+        _save(path, header, [(inputs.noted, result), *kept][:VARIANTS])
     return result
 
 
@@ -134,12 +137,14 @@ def _load(path: Path, header: bytes) -> Any:
     return None
 
 
-def _save(path: Path, header: bytes, entry: object) -> None:
+def _save(path: Path, header: bytes, entries: list[Any]) -> None:
     # In place: what a full disk or a second writer leaves fails the checksum, and no kill leaves a file behind.
-    data = header + pickle.dumps(entry)
+    data = header + pickle.dumps(entries)
     if len(data) <= MAX_BYTES:
         with suppress(OSError):
             path.write_bytes(_checksum(data) + data)
+    elif entries[1:]:
+        _save(path, header, entries[:1])
 
 
 def _checksum(data: bytes) -> bytes:

@@ -118,6 +118,13 @@ def test_a_review_is_parsed_again_only_when_its_structure_changes(repo):
     assert status()[1]
 
 
+def test_commands_that_fill_one_template_in_two_ways_both_keep_theirs(repo):
+    play_until(repo, REVIEW)
+    runs = [repo.gtd(name, env={"PYTHONPROFILEIMPORTTIME": "1"}) for name in ("next", "gate", "next", "gate")]
+    assert [" jinja2\n" in ran.stderr for ran in runs] == [True, True, False, False]
+    assert [ran.stdout for ran in runs[:2]] == [ran.stdout for ran in runs[2:]]
+
+
 def test_another_version_of_gtd_uses_nothing_that_this_one_kept(project, tmp_path):
     copy = shutil.copytree(Path(gtd.__file__).parent, tmp_path / "site" / "gtd")
     beat(project, PYTHONPATH=str(copy.parent))
