@@ -3,7 +3,6 @@
 import hashlib
 import json
 import os
-import stat
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from decimal import Decimal
@@ -89,7 +88,7 @@ class Journal:
     @contextmanager
     def working(self, config_files: Iterable[Path]) -> Iterator[None]:
         """Note that an agent or a script runs, and the config as it finds it."""
-        self.update(config={path: _digest(path) for path in map(str, config_files)}, working=os.getpid())
+        self.update(config={str(path): _digest(path) for path in config_files}, working=os.getpid())
         try:
             yield
         finally:
@@ -102,16 +101,14 @@ class Journal:
         return changed
 
     def _changed_config(self) -> list[Path]:
-        return [Path(name) for name, digest in self.record.config.items() if _digest(name) != digest]
+        return [Path(name) for name, digest in self.record.config.items() if _digest(Path(name)) != digest]
 
 
-def _digest(path: str) -> str:
+def _digest(path: Path) -> str:
     try:
-        if not stat.S_ISREG(os.stat(path).st_mode):
-            return "other"
-        with open(path, "rb") as file:
+        if not path.is_file():
+            return "other" if path.exists() else "absent"
+        with path.open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()
     except PermissionError:
         return "unreadable"
-    except OSError:
-        return "absent"

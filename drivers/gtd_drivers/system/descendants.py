@@ -80,8 +80,7 @@ def _pids_but(strangers: Sequence[int]) -> Iterator[int]:
     seen = set(strangers) or {os.getpid(), *(parent.pid for parent in psutil.Process().parents())}
     # More than once, because a daemon may fork and exit between being listed and being looked at.
     for _ in range(3):
-        if not (fresh := set(psutil.pids()) - seen):
-            return
+        fresh = set(psutil.pids()) - seen
         seen |= fresh
         yield from fresh
 
