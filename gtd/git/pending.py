@@ -5,7 +5,6 @@ import posixpath
 import re
 from collections.abc import Collection
 from contextlib import AbstractContextManager, ExitStack
-from functools import cache
 from pathlib import Path, PurePosixPath
 
 from gtd.core.snapshot import Head, Worktree
@@ -27,7 +26,6 @@ class Pending:
         self._directories = directories
         self._git = git
         self._store = store
-        self._entries = cache(store.entries)
         # With a sparse index, even a status may write trees.
         self.sparse = (directories.git_dir / "info/sparse-checkout").exists()
         self._status: GitProcess | None = None
@@ -106,7 +104,7 @@ class Pending:
 
     def _id(self, commit: str, path: str) -> str | None:
         directory, name = posixpath.split(path)
-        entry = self._entries(commit, directory).get(name)
+        entry = self._store.entries(commit, directory).get(name)
         return entry.id if entry else None
 
     def _scratch(self) -> AbstractContextManager[Scratch]:

@@ -59,12 +59,12 @@ def _test_command(locked: LockedJob) -> str:
     entered = read_brief(checkout.git, locked.job).variables.get("testCommand")
     # The engine resolves what the job was started with as it does any setting, and the environment still wins.
     env = checkout.env if entered is None else {"GTD_TESTCOMMAND": entered, **checkout.env}
-    return gtd.Engine(checkout.root, env).chart().vars.get("testCommand", "")
+    return gtd.Engine(checkout.root, env, cached=True).chart().vars.get("testCommand", "")
 
 
 def _require_mergeable(locked: LockedJob) -> None:
     # Asked of the branch itself, since any program may write a status file.
-    if not is_finished(locked.checkout.git, locked.job, locked.checkout.engine().config()):
+    if not is_finished(locked.checkout.git, locked.job, locked.checkout.engine()):
         raise gtd.GtdError(UNREVIEWED.format(branch=locked.job.branch))
     locked.require_sole_checkout()
     locked.require_clean(_LEFT_BEHIND)

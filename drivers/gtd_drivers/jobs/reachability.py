@@ -27,30 +27,20 @@ def has_been(git: Git, ref: str, commit: str) -> bool:
     return commit in git("rev-list", "--walk-reflogs", ref, "--").split()
 
 
-def is_finished(git: Git, job: JobRefs, config: "gtd.Config") -> bool:
+def is_finished(git: Git, job: JobRefs, engine: "gtd.Engine") -> bool:
     """Whether the job's process reached its end, which an amended, reset or abandoned one did not."""
     unmerged = own_commits(git, job)
     if not (commits := unmerged or (own_commits(git, job, ()) if job.base else [job.tip])):
         return False
-    made = _read(git, commits)
+    made, config = list(filter(None, map(engine.commit, commits))), engine.config()
     if any(_is_last_turn(commit, config) for commit in made):
         return True
     # Each squash names the last turn of its process, which may be another one's that was amended or reset to.
     last_turns = set(filter(None, map(gtd.squashed_tip, made)))
     if not unmerged:
         return bool(git.commit(job.ref)) and any(has_been(git, job.ref, turn) for turn in last_turns)
-    return bool(last_turns.difference(map(gtd.squashed_tip, _read(git, [job.base])) if job.base else ()))
-
-
-def _read(git: Git, commits: Sequence[str]) -> "list[gtd.Commit]":
-    shape = "--no-walk", "--no-commit-header", "--encoding=UTF-8", "--format=%x00%H%n%T%n%P%n%at%n%B"
-    listed = (
-        entry.split("\n", 4) for entry in git("rev-list", *shape, "--stdin", stdin="\n".join(commits)).split("\0")[1:]
-    )
-    return [
-        gtd.Commit(name, tree, tuple(parents.split()), int(time or 0), text)
-        for name, tree, parents, time, text in listed
-    ]
+    base = engine.commit(job.base) if job.base else None
+    return bool(last_turns - {base and gtd.squashed_tip(base)})
 
 
 def _is_last_turn(commit: "gtd.Commit", config: "gtd.Config") -> bool:

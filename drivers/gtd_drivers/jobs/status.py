@@ -113,7 +113,7 @@ class StatusReader:
                 if at_gate
                 else counted._replace(state=name)
             )
-        if is_finished(git, job, config):
+        if is_finished(git, job, self._engine):
             return counted._replace(status="done", reason="complete")
         if job.new:
             return record

@@ -41,7 +41,7 @@ class Follower:
 
     @cached_property
     def engine(self) -> gtd.Engine:
-        return gtd.Engine(self.directory, self.env)
+        return gtd.Engine(self.directory, self.env, cached=True)
 
     @property
     def git(self) -> Git:

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
-from functools import partial, reduce
 from pathlib import Path
 from typing import Literal
 
@@ -115,7 +114,7 @@ class Gate:
         draft: bool = False,
     ) -> None:
         """Comment on a review, or elsewhere leave a note for the next agent turn; a `draft` waits for `hand_in`."""
-        await self.comment([gtd.Comment(text, (path and os.fspath(path)) or None, line, last_line)])
+        await self.comment([gtd.Comment(text, os.fspath(path) if path else None, line, last_line)])
         if self.takes_notes and not draft:
             await self.hand_in()
 
@@ -123,13 +122,18 @@ class Gate:
         """Leave several notes, all or none, which wait for `hand_in`."""
         from gtd.steering import review
 
+        def write_in(guide: str) -> str:
+            for each in placed:
+                guide = review.comment(guide, *each)
+            return guide
+
         for text, path, line, last_line in comments:
             _require_words(text, "note")
             if line is not None and not (path and 0 < line <= (last_line or line)):
                 raise gtd.UsageError("a comment on lines needs a path, and line numbers that count up from 1")
         placed = [each._replace(path=each.path and self._name(each.path)) for each in comments]
         if self.review:
-            await self._rewrite(self.file, partial(reduce, lambda guide, each: review.comment(guide, *each), placed))
+            await self._rewrite(self.file, write_in)
         elif placed:
             await self._act(lambda engine: _post_note(engine, "\n\n".join(each.with_place for each in placed)))
 
